@@ -4,10 +4,10 @@ import os
 from typing import Any
 
 from alembic import context
-from sqlalchemy import Connection, Text
+from sqlalchemy import Text
 
 from dotstore.store import migrate, schema, version, views
-from dotstore.store.dialects import database_at
+from dotstore.store.dialects import Connection, database_at
 from dotstore.store.types import Json
 
 
@@ -26,7 +26,7 @@ def type_differs(
 
 def run(connection: Connection) -> None:
     context.configure(
-        connection=connection,
+        connection=connection.alchemy,
         target_metadata=schema.metadata,
         version_table=version.VERSION_TABLE,
         include_object=is_ours,
@@ -51,7 +51,7 @@ else:
         or os.environ.get("DOTSTORE_DB")
         or "dotstore.db"
     )
-    migrate.refuse_foreign(database, *database.peek())
+    migrate.refuse_foreign(database, *migrate.peek(database))
     database.prepare()
     with database.writing(exclusive=True) as own_connection:
         run(own_connection)

@@ -2,15 +2,12 @@
 
 import uuid
 
-from sqlalchemy import Connection, delete
-
 from dotstore.model.identity import sha256_of
 from dotstore.model.trace import Trace
 from dotstore.pipeline.recipe import Recipe
 from dotstore.pipeline.run import Case, run_steps
-from dotstore.store import schema as s
 from dotstore.store import settings, write
-from dotstore.store.dialects import Database
+from dotstore.store.dialects import Connection, Database
 from dotstore.store.ingest.commit import stored_ids
 from dotstore.store.rows import RowBuilder
 from dotstore.store.statements import transact
@@ -37,7 +34,7 @@ def add_trace(database: Database, recipe: Recipe, trace: Trace, key: str | None)
         if settings.remembered(connection) is None:
             settings.settle(connection, recipe, None, None, may_change=False)
         if key is not None:
-            connection.execute(delete(s.deleted).where(s.deleted.c.digest == digest))
-        return write.insert_traces(database, connection, builder.tables(), {0: {"digest": digest}})[0]
+            connection.run("delete from _deleted where digest = ?", digest)
+        return write.insert_traces(connection, builder.tables(), {0: {"digest": digest}})[0]
 
     return transact(database, work)

@@ -4,12 +4,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
 
-from sqlalchemy import Connection
-
 from dotstore.hooks.plugin import CLASSIFIER
 from dotstore.pipeline.recipe import Recipe
 from dotstore.store import backfill, cluster, settings
-from dotstore.store.dialects import Database
+from dotstore.store.dialects import Connection, Database
 from dotstore.store.receipt import AnalysisReceipt, Progress
 from dotstore.store.statements import transact
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import select
 
 from dotstore.errors import NotFoundError, ReadError, UsageError
 from dotstore.model.annotation import GRADES, Annotation
@@ -15,7 +15,7 @@ from dotstore.reading.fields import coerce
 from dotstore.reading.table import read_rows
 from dotstore.store import annotations, query
 from dotstore.store import schema as s
-from dotstore.store.dialects import Database
+from dotstore.store.dialects import Connection, Database
 from dotstore.store.load import load_annotations
 from dotstore.store.statements import transact
 

@@ -4,16 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, insert, select, tuple_, update
+from sqlalchemy import bindparam, insert, select, tuple_, update
 
 from dotstore.errors import NotFoundError, UsageError
 from dotstore.model.annotation import GRADES, Annotation, annotated_grades
 from dotstore.reading.draft import Draft
 from dotstore.store import schema as s
-from dotstore.store.dialects import Database
+from dotstore.store.dialects import Connection, Database
 from dotstore.store.history import refresh_step_types
 from dotstore.store.load import load_annotations
-from dotstore.store.statements import chunks, now, select_in, transact
+from dotstore.store.statements import chunks, select_in, transact
+from dotstore.store.times import now
 
 #: The author of a grade that arrived in a log begins with this, and ends with the file's path.
 FROM_LOG = "log:"

@@ -7,7 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, select
+from sqlalchemy import select
 
 from dotstore.model.trace import Trace
 from dotstore.pipeline.collect import NO_RESULTS
@@ -16,7 +16,7 @@ from dotstore.pipeline.recipe import Recipe
 from dotstore.pipeline.run import Case, Outcome, run_steps
 from dotstore.store import history, workers
 from dotstore.store import schema as s
-from dotstore.store.dialects import Database, database_at
+from dotstore.store.dialects import Connection, Database, database_at
 from dotstore.store.load import load_annotations, load_logged, load_results
 from dotstore.store.receipt import AnalysisReceipt, Progress
 from dotstore.store.statements import chunks, select_in, transact
@@ -197,9 +197,7 @@ def _save(database: Database, task: Backfill, cases: Sequence[Case]) -> Analysis
             receipt.failed += 1
             receipt.errors[step.name] = outcome.error or ""
     classifier = task.recipe.plan.classifier
-    transact(
-        database, lambda connection: history.save_runs(database, connection, cases, classifier, task.force)
-    )
+    transact(database, lambda connection: history.save_runs(connection, cases, classifier, task.force))
     return receipt
 
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import Connection, exists, func, select
+from sqlalchemy import exists, func, select
 
 from dotstore.model.trace import Trace
 from dotstore.pipeline.recipe import Recipe
@@ -12,7 +12,7 @@ from dotstore.pipeline.run import Case
 from dotstore.store import query, views
 from dotstore.store import schema as s
 from dotstore.store.backfill import load_cases, rehearse
-from dotstore.store.dialects import Database
+from dotstore.store.dialects import Connection, Database
 from dotstore.store.query import Rows
 from dotstore.store.shorthand import USUAL
 from dotstore.store.statements import chunks
@@ -109,5 +109,5 @@ def _kinds_of_case(connection: Connection) -> Iterator[tuple[Case, int]]:
         for item in text.split(",") if text else ():
             case.recall(*item.split(" "))
         yield case, count
-    for chunk in chunks(connection.scalars(select(s.annotations.c.trace_id).distinct()).all()):
+    for chunk in chunks(connection.execute(select(s.annotations.c.trace_id).distinct()).scalars().all()):
         yield from ((case, 1) for case in load_cases(connection, chunk))

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 import zstandard
-from sqlalchemy import ColumnElement, Connection, Table, exists, func, inspect, select
+from sqlalchemy import ColumnElement, Table, exists, func, inspect, select
 
 from dotstore.errors import StoreError
 from dotstore.store import schema as s
 from dotstore.store import views, write
-from dotstore.store.dialects import Database
+from dotstore.store.dialects import Connection, Database
 from dotstore.store.load import owner
 
 
@@ -17,7 +17,7 @@ def check(database: Database) -> list[str]:
     try:
         with database.reading() as connection:
             return (
-                database.damage(connection)
+                connection.damage()
                 or list(_missing_parts(connection))
                 or [*_broken_rules(connection), *_damaged_records(connection)]
             )
@@ -26,7 +26,7 @@ def check(database: Database) -> list[str]:
 
 
 def _missing_parts(connection: Connection) -> Iterator[str]:
-    inspector = inspect(connection)
+    inspector = inspect(connection.alchemy)
     present = {*inspector.get_table_names(), *inspector.get_view_names()}
     yield from (
         f"{name} is missing"

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import Connection, Table, delete, exists, select
+from sqlalchemy import Table, delete, exists, select
 
 from dotstore.store import schema as s
 from dotstore.store import search
-from dotstore.store.dialects import Database
+from dotstore.store.dialects import Connection, Database
 from dotstore.store.ingest import rejects
 from dotstore.store.receipt import DeletionReceipt
-from dotstore.store.statements import chunks, now, select_in, transact
+from dotstore.store.statements import chunks, select_in, transact
+from dotstore.store.times import now
 
 
 def delete_traces(database: Database, ids: Sequence[int]) -> DeletionReceipt:
@@ -19,9 +20,9 @@ def delete_traces(database: Database, ids: Sequence[int]) -> DeletionReceipt:
         digests = [row.digest for row in select_in(connection, select(traces.digest), traces.id, ids)]
         if not digests:
             return DeletionReceipt(deleted=0)
-        records = remove_rows(database, connection, ids, s.PER_TRACE)
+        records = remove_rows(connection, ids, s.PER_TRACE)
         drop_unused_records(connection, records)
-        search.compact(database, connection)
+        search.compact(connection)
         moment = now()
         tombstones = [{"digest": digest, "deleted_at": moment} for digest in digests]
         connection.execute(database.insert(s.deleted).on_conflict_do_nothing(), tombstones)
@@ -40,11 +41,9 @@ def delete_traces(database: Database, ids: Sequence[int]) -> DeletionReceipt:
     return receipt
 
 
-def remove_rows(
-    database: Database, connection: Connection, ids: Sequence[int], tables: Iterable[Table]
-) -> set[str]:
+def remove_rows(connection: Connection, ids: Sequence[int], tables: Iterable[Table]) -> set[str]:
     """Remove traces, with their search entries and their rows in `tables`. Returns their records' hashes."""
-    search.forget(database, connection, ids)
+    search.forget(connection, ids)
     hashes = {
         row[0] for row in select_in(connection, select(s.traces.c.record_hash), s.traces.c.id, ids) if row[0]
     }

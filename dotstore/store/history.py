@@ -4,14 +4,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, exists, func, insert, literal, select, update
+from sqlalchemy import Row, delete, exists, func, insert, literal, select, update
 
 from dotstore.pipeline.run import Case
 from dotstore.store import schema as s
-from dotstore.store.dialects import Database
+from dotstore.store.dialects import Connection
 from dotstore.store.load import column_of, owner
 from dotstore.store.rows import RowBuilder
-from dotstore.store.statements import chunks, now, select_in
+from dotstore.store.statements import chunks, select_in
+from dotstore.store.times import now
 from dotstore.store.types import Time
 
 _runs = s.plugin_runs.c
@@ -55,7 +56,6 @@ def retire_runs(
 
 
 def save_runs(
-    database: Database,
     connection: Connection,
     cases: Sequence[Case],
     classifier: str,
@@ -86,7 +86,7 @@ def save_runs(
     if tables:
         _make_room(connection, tables["plugin_runs"], earlier)
         for table, columns in tables.items():
-            database.bulk_insert(connection, table, columns)
+            connection.bulk_insert(table, columns)
         refresh_verdicts(connection, ids)
     relabelled = [
         head.id
@@ -154,11 +154,11 @@ def refresh_verdicts(connection: Connection, ids: Iterable[int]) -> None:
         marked = {
             trace_id
             for table in (s.statuses, s.HISTORY[s.statuses])
-            for trace_id in connection.scalars(
+            for trace_id in connection.execute(
                 select(table.c.trace_id)
                 .where(table.c.trace_id.in_(chunk), table.c.plugin.is_not(None))
                 .distinct()
-            )
+            ).scalars()
         }
         if marked:
             connection.execute(

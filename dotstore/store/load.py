@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Text, literal_column, select
+from sqlalchemy import ColumnElement, Select, Text, literal_column, select
 
 from dotstore.model.annotation import Annotation
 from dotstore.model.graph import Edge, Node
@@ -12,11 +12,12 @@ from dotstore.model.results import Artifact, Finding, Label, Link, Metric, Resul
 from dotstore.model.trace import FIELDS, Trace
 from dotstore.pipeline.run import Case
 from dotstore.store import schema as s
-from dotstore.store.dialects import Database
+from dotstore.store.dialects import Connection, Database
 from dotstore.store.shorthand import FROM_THE_LOG, USUAL, spelled_out
-from dotstore.store.statements import Query, chunks, select_in
+from dotstore.store.statements import chunks, select_in
 
 T = TypeVar("T")
+Query = Select[*tuple[Any, ...]]
 
 _COPIED = ("id", "digest", "kind", "format", "reader_version", "meta", *FIELDS)
 

@@ -1,24 +1,18 @@
 """Create a store, bring an older one up to date, and refuse anything else untouched."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from dotstore.errors import NotFoundError, StoreError
 from dotstore.store import version
-from dotstore.store.dialects import Database
-
-if TYPE_CHECKING:
-    from sqlalchemy import Connection
+from dotstore.store.dialects import Connection, Database
 
 _alembic_lock = threading.Lock()  # Alembic keeps its context in module globals.
 
 
 def ensure_current(database: Database, *, create: bool, migrate: bool) -> None:
-    tables, revision = database.peek()
+    tables, revision = peek(database)
     if revision == version.HEAD:
         return
     refuse_foreign(database, tables, revision)
@@ -40,6 +34,14 @@ def ensure_current(database: Database, *, create: bool, migrate: bool) -> None:
             upgrade(connection)
 
 
+def peek(database: Database) -> tuple[set[str], str | None]:
+    """The names of its tables, and its dotstore revision if it has one. Creates and changes nothing."""
+    if not database.exists():
+        return set(), None
+    with database.reading() as connection:
+        return connection.names(), current_revision(connection)
+
+
 def refuse_foreign(database: Database, tables: Collection[str], revision: str | None) -> None:
     if revision is not None and revision not in version.REVISIONS:
         raise StoreError(
@@ -54,24 +56,31 @@ def refuse_foreign(database: Database, tables: Collection[str], revision: str | 
 
 
 def current_revision(connection: Connection) -> str | None:
-    import sqlalchemy as sa
-
-    if not sa.inspect(connection).has_table(version.VERSION_TABLE):
+    if version.VERSION_TABLE not in connection.names():
         return None
-    return connection.exec_driver_sql(f"select version_num from {version.VERSION_TABLE}").scalar()
+    revision: str | None = connection.value(f"select version_num from {version.VERSION_TABLE}")
+    return revision
 
 
 def _create(connection: Connection) -> None:
-    """Straight from the schema, since importing Alembic takes longer than a small ingest."""
+    """Without Alembic, and on SQLite without SQLAlchemy, since importing them takes longer than a small ingest."""
+    if statements := connection.database.empty_store():
+        for statement in statements:
+            connection.run(statement)
+    else:
+        create_from_schema(connection)
+    connection.run(f"insert into {version.VERSION_TABLE} values (?)", version.HEAD)
+
+
+def create_from_schema(connection: Connection) -> None:
     from dotstore.store import schema, views
 
-    schema.metadata.create_all(connection, checkfirst=False)
+    schema.metadata.create_all(connection.alchemy, checkfirst=False)
     views.create_views(connection)
-    connection.exec_driver_sql(
+    connection.run(
         f"create table if not exists {version.VERSION_TABLE} (version_num varchar(32) not null, "
         f"constraint {version.VERSION_TABLE}_pkc primary key (version_num))"
     )
-    connection.exec_driver_sql(f"insert into {version.VERSION_TABLE} values ('{version.HEAD}')")
 
 
 def upgrade(connection: Connection) -> None:

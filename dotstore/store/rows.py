@@ -5,7 +5,6 @@ Here `trace_id` is a trace's index in its batch; the writer puts in the real id.
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from itertools import compress
 from operator import attrgetter, eq
 from typing import Any
@@ -19,16 +18,10 @@ from dotstore.pipeline.collect import NO_RESULTS
 from dotstore.pipeline.run import Case
 from dotstore.store.shorthand import FROM_THE_LOG, USUAL, shortened
 from dotstore.store.tabulate import Tables, Tabulator, transposed
+from dotstore.store.times import now, time_text
 
 _PLAIN_FIELDS = [name for name, kind in FIELDS.items() if kind in (str, int, float) and name != "reward"]
 _plain_fields = attrgetter(*_PLAIN_FIELDS)
-
-
-def time_text(moment: datetime | None) -> str | None:
-    """As SQLAlchemy writes a time to SQLite. Postgres reads it as UTC, the zone of our connections."""
-    return (
-        None if moment is None else moment.astimezone(UTC).replace(tzinfo=None).isoformat(" ", "microseconds")
-    )
 
 
 def _flag(value: bool | float | None) -> int | None:
@@ -41,7 +34,7 @@ class RowBuilder:
         #: Tables with a few rows for every trace, which are cheaper to gather row by row.
         self._single: dict[str, list[dict[str, Any]]] = defaultdict(list)
         self._options: dict[str, str] = {}
-        self._now = time_text(datetime.now(UTC))
+        self._now = time_text(now())
 
     def tables(self) -> Tables:
         tables = {name: table.columns() for name, table in self._many.items()}

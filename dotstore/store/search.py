@@ -4,13 +4,13 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, inspect, select, text
+from sqlalchemy import select
 
 from dotstore.errors import DotstoreWarning, StoreError, UsageError
 from dotstore.model.step_types import STEP_TYPES
 from dotstore.store import query
 from dotstore.store import schema as s
-from dotstore.store.dialects import Database
+from dotstore.store.dialects import Connection, Database
 from dotstore.store.dialects.fulltext import Entry
 from dotstore.store.query import Rows
 from dotstore.store.statements import chunks, select_in
@@ -90,12 +90,12 @@ def _catch_up_or_warn(database: Database) -> None:
 
 
 def _exists(connection: Connection) -> bool:
-    return inspect(connection).has_table("_search_traces")
+    return "_search_traces" in connection.names()
 
 
 def _unindexed(connection: Connection, limit: int) -> Sequence[Any]:
     missing = "from traces t where not exists (select 1 from _search_traces s where s.trace_id = t.id)"
-    return connection.execute(text(f"select id, node_count {missing} order by id limit {limit}")).all()
+    return connection.run(f"select id, node_count {missing} order by id limit {limit}")
 
 
 def catch_up(database: Database) -> None:
@@ -109,7 +109,7 @@ def catch_up(database: Database) -> None:
         with database.writing(exclusive=True) as connection:
             if not _exists(connection):
                 for statement in (*index.ddl, "create table _search_traces (trace_id bigint primary key)"):
-                    connection.exec_driver_sql(statement)
+                    connection.run(statement)
             ids, nodes = [], 0
             for trace_id, count in _unindexed(connection, 10_000):
                 if nodes < _NODES_PER_TRANSACTION:
@@ -122,7 +122,7 @@ def catch_up(database: Database) -> None:
             added += nodes
             if entries := _entries(connection, ids):
                 index.add(connection, entries)
-            database.bulk_insert(connection, "_search_traces", {"trace_id": ids})
+            connection.bulk_insert("_search_traces", {"trace_id": ids})
 
 
 def _entries(connection: Connection, ids: Sequence[int]) -> list[Entry]:
@@ -132,19 +132,16 @@ def _entries(connection: Connection, ids: Sequence[int]) -> list[Entry]:
     ]
 
 
-def forget(database: Database, connection: Connection, ids: Sequence[int]) -> None:
+def forget(connection: Connection, ids: Sequence[int]) -> None:
     """Take traces out of the index, while their nodes are still there."""
     if not ids or not _exists(connection):
         return
-    statement = text("delete from _search_traces where trace_id in :ids").bindparams(
-        bindparam("ids", expanding=True)
-    )
     for chunk in chunks(ids, 500):
         if entries := _entries(connection, chunk):
-            database.full_text().remove(connection, entries)
-        connection.execute(statement, {"ids": chunk})
+            connection.database.full_text().remove(connection, entries)
+        connection.run_in("delete from _search_traces where trace_id in", among=chunk)
 
 
-def compact(database: Database, connection: Connection) -> None:
+def compact(connection: Connection) -> None:
     if _exists(connection):
-        database.full_text().compact(connection)
+        connection.database.full_text().compact(connection)

@@ -1,23 +1,21 @@
 """Remember a store's classifier and options, so that a later plain command does not undo them."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
-
-from sqlalchemy import Connection, insert, select, update
 
 from dotstore.errors import UsageError
 from dotstore.model.clean import clean_json, dump_json
 from dotstore.pipeline.recipe import Recipe
 from dotstore.pipeline.settings import Settings
-from dotstore.store import schema as s
-
-_ROW = s.settings.c.name == "analysis"
+from dotstore.store.dialects import Connection
 
 
 def remembered(connection: Connection, *, lock: bool = False) -> Settings | None:
-    query = select(s.settings.c.value).where(_ROW)
-    value = connection.scalar(query.with_for_update() if lock else query)
+    query = "select cast(value as text) from _settings where name = 'analysis'"
+    text = connection.value(f"{query} {connection.for_update}" if lock else query)
+    value = text and json.loads(text)
     return value and Settings(value["classifier"], value["options"])
 
 
@@ -39,8 +37,12 @@ def settle(
     in_use: dict[str, Mapping[str, Any]] = {name: {} for name in recipe.but(settings=chosen).plan.active}
     chosen = Settings(chosen.classifier, in_use | dict(chosen.options))
     if save and chosen != before:
-        statement = update(s.settings).where(_ROW) if before else insert(s.settings)
-        connection.execute(statement.values(name="analysis", value=asdict(chosen)))
+        statement = (
+            "update _settings set value = ? where name = 'analysis'"
+            if before
+            else "insert into _settings (name, value) values ('analysis', ?)"
+        )
+        connection.run(statement, dump_json(asdict(chosen)))
     return recipe.but(settings=chosen)
 
 

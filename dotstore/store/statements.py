@@ -1,37 +1,36 @@
 """Small pieces that reads and writes share."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, datetime
 from itertools import islice
 from operator import call
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Select, bindparam
-
-from dotstore.store.dialects import Database
+from dotstore.store.dialects import Connection, Database
 from dotstore.store.dialects.base import Conflict, Finish
+from dotstore.store.dialects.connection import MOST_VALUES
+
+if TYPE_CHECKING:
+    from sqlalchemy import ColumnElement, Select
 
 T = TypeVar("T")
-Query = Select[*tuple[Any, ...]]
 
 _ATTEMPTS = 10
 
 
-def now() -> datetime:
-    return datetime.now(UTC)
-
-
-def chunks(items: Iterable[T], size: int = 5000) -> Iterator[list[T]]:
-    """By default, few enough for any database's limit on bound values."""
+def chunks(items: Iterable[T], size: int = MOST_VALUES) -> Iterator[list[T]]:
     iterator = iter(items)
     while chunk := list(islice(iterator, size)):
         yield chunk
 
 
 def select_in(
-    connection: Connection, query: Query, column: ColumnElement[Any], values: Iterable[Any]
+    connection: Connection, query: Select[*tuple[Any, ...]], column: ColumnElement[Any], values: Iterable[Any]
 ) -> Iterator[Any]:
     """The rows of `query` whose `column` is one of any number of values."""
+    from sqlalchemy import bindparam
+
     for chunk in chunks(values):
         # Given a bare list, SQLAlchemy would inspect every value.
         yield from connection.execute(query.where(column.in_(bindparam(None, chunk, expanding=True)))).all()

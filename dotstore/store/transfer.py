@@ -5,13 +5,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Boolean, Column, Connection, Table, Text, cast, delete, select
+from sqlalchemy import Boolean, Column, Table, Text, cast, delete, select
 
 from dotstore.errors import StoreError
 from dotstore.store import schema as s
-from dotstore.store.dialects import Database, database_at
+from dotstore.store.dialects import Connection, Database, database_at
 from dotstore.store.migrate import ensure_current
-from dotstore.store.rows import time_text
+from dotstore.store.times import time_text
 from dotstore.store.types import Json, Time
 
 _ROWS = 5000
@@ -27,22 +27,20 @@ def copy_store(source: Database, target: Database) -> dict[str, int]:
             raise StoreError(f"{target.label} is not empty: copy needs a new store")
         writer.execute(delete(s.settings))
         for table in s.metadata.tables.values():
-            counts[table.name] = _copy_table(source, reader, target, writer, table)
+            counts[table.name] = _copy_table(reader, writer, table)
             if "id" in table.c:
-                target.set_last_id(writer, table.name, source.last_id(reader, table.name))
+                writer.set_last_id(table.name, reader.last_id(table.name))
     target.after_load()
     private = (s.records.name, s.deleted.name, s.settings.name)  # The other private tables are behind views.
     return {name.removeprefix("_"): count for name, count in counts.items() if name not in private}
 
 
-def _copy_table(
-    source: Database, reader: Connection, target: Database, writer: Connection, table: Table
-) -> int:
+def _copy_table(reader: Connection, writer: Connection, table: Table) -> int:
     # JSON goes as text, which keeps a JSON null apart from SQL's.
     query = select(*(cast(c, Text) if isinstance(c.type, Json) else c for c in table.c))
     size = _WIDE_ROWS if table in (s.traces, s.records, s.rejects) else _ROWS
     count = 0
-    with source.explained():
+    with reader.database.explained():
         pieces = reader.execute(
             query.order_by(*table.primary_key).execution_options(yield_per=size)
         ).partitions()
@@ -50,7 +48,7 @@ def _copy_table(
         columns = {
             c.name: _plain(c, values) for c, values in zip(table.c, zip(*rows, strict=True), strict=True)
         }
-        target.bulk_insert(writer, table.name, columns)
+        writer.bulk_insert(table.name, columns)
         count += len(rows)
     return count
 

@@ -4,11 +4,9 @@ docs/cookbook.md says what each column means. Casts keep a column's type the sam
 by trace nest no subquery in FROM and use no window, as either keeps a condition on `trace_id` from SQLite's keys.
 """
 
-from sqlalchemy import Connection
-
 from dotstore.model.graph import RELATIONS
 from dotstore.model.step_types import STEP_TYPES
-from dotstore.store.dialects import dialect_class
+from dotstore.store.dialects import Connection
 from dotstore.store.shorthand import FROM_THE_LOG, spelled_out
 
 _HEADLINE_METRICS = {
@@ -103,7 +101,7 @@ def _rollup(keys: str) -> str:
 
 def definitions(connection: Connection) -> dict[str, str]:
     """Each view's query, after any view that it reads."""
-    week = dialect_class(connection.dialect.name).week("coalesce(t.created_at, t.ingested_at)")
+    week = connection.database.week("coalesce(t.created_at, t.ingested_at)")
     return {
         "edges": _edges("_edges"),
         "labels": _labels("_labels"),
@@ -121,9 +119,9 @@ def definitions(connection: Connection) -> dict[str, str]:
 
 def create_views(connection: Connection) -> None:
     for name, query in definitions(connection).items():
-        connection.exec_driver_sql(f"create view {name} as {query}")
+        connection.run(f"create view {name} as {query}")
 
 
 def drop_views(connection: Connection) -> None:
     for name in reversed(definitions(connection)):
-        connection.exec_driver_sql(f"drop view if exists {name}")
+        connection.run(f"drop view if exists {name}")

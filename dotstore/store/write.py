@@ -6,17 +6,14 @@ from contextlib import contextmanager
 from typing import Any
 
 import zstandard
-from sqlalchemy import Connection, select
 
-from dotstore.store import schema as s
 from dotstore.store.background import Background
-from dotstore.store.dialects import Database
-from dotstore.store.statements import select_in
+from dotstore.store.dialects import Connection
 from dotstore.store.tabulate import Tables, with_ids
 
 
 def insert_traces(
-    database: Database, connection: Connection, tables: Tables, heads: Mapping[int, dict[str, Any]]
+    connection: Connection, tables: Tables, heads: Mapping[int, dict[str, Any]]
 ) -> dict[int, int]:
     """Insert the traces whose indexes are in `heads`, which adds to their columns. Returns their ids.
 
@@ -26,16 +23,16 @@ def insert_traces(
         return {}
     unnumbered = [index for index, head in heads.items() if "id" not in head]
     ids = {index: head["id"] for index, head in heads.items() if "id" in head}
-    ids.update(zip(unnumbered, database.new_ids(connection, "traces", len(unnumbered)), strict=True))
+    ids.update(zip(unnumbered, connection.new_ids("traces", len(unnumbered)), strict=True))
     columns = with_ids(tables["traces"], ids)
     columns["id"] = columns.pop("trace_id")
     order = [index for index in tables["traces"]["trace_id"] if index in heads]
     for name in heads[order[0]].keys() - {"id"}:
         columns[name] = [heads[index][name] for index in order]
-    database.bulk_insert(connection, "traces", columns)
+    connection.bulk_insert("traces", columns)
     for table in tables.keys() - {"traces"}:
         if (columns := with_ids(tables[table], ids))["trace_id"]:
-            database.bulk_insert(connection, table, columns)
+            connection.bulk_insert(table, columns)
     return ids
 
 
@@ -44,9 +41,9 @@ def record_hash(text: bytes) -> str:
 
 
 @contextmanager
-def keeping_records(database: Database, connection: Connection, texts: Mapping[str, bytes]) -> Iterator[None]:
+def keeping_records(connection: Connection, texts: Mapping[str, bytes]) -> Iterator[None]:
     """Store source records, by hash. They are compressed in a thread while the block inserts their traces."""
-    held = {row.hash for row in select_in(connection, select(s.records.c.hash), s.records.c.hash, texts)}
+    held = {key for (key,) in connection.run_in("select hash from _records where hash in", among=texts)}
     new = sorted(texts.keys() - held)
     compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
     with Background() as background:
@@ -54,10 +51,10 @@ def keeping_records(database: Database, connection: Connection, texts: Mapping[s
             background.start(lambda: [compress(texts[key]) for key in new])
         yield
         if bodies := background.wait():
-            database.bulk_insert(connection, s.records.name, {"hash": new, "body": bodies})
+            connection.bulk_insert("_records", {"hash": new, "body": bodies})
 
 
 def read_record(connection: Connection, trace_id: int) -> str | None:
-    query = select(s.records.c.body).join(s.traces, s.traces.c.record_hash == s.records.c.hash)
-    body = connection.scalar(query.where(s.traces.c.id == trace_id))
+    query = "select r.body from _records r join traces t on t.record_hash = r.hash where t.id = ?"
+    body = connection.value(query, trace_id)
     return body and zstandard.decompress(body).decode(errors="replace")

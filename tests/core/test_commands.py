@@ -51,14 +51,27 @@ def test_schema_and_plugins_work_before_there_is_a_store(cli):
     assert "there is no store" in cli("list", code=1).stderr
 
 
+def imported_by(folder, *arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "dotstore", *arguments]
+    report = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+    assert "click" in imported
+    return imported
+
+
 @pytest.mark.parametrize("arguments", [["--help"], ["sql", "select 1"]])
 def test_quick_commands_import_nothing_heavy(arguments, tmp_path):
     dotstore.open(tmp_path / "dotstore.db").close()
-    command = [sys.executable, "-X", "importtime", "-m", "dotstore", *arguments]
-    report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
-    imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
-    assert "click" in imported
-    assert not imported & {"sqlalchemy", "alembic", "numpy", "networkx", "pluggy"}
+    assert not imported_by(tmp_path, *arguments) & {"sqlalchemy", "alembic", "numpy", "networkx", "pluggy"}
+
+
+def test_an_ordinary_ingest_into_sqlite_does_without_sqlalchemy(tmp_path):
+    for _ in ("a new store", "a grown file"):
+        with (tmp_path / "log.jsonl").open("a") as log:
+            log.write('{"reasoning": "It is 4. So it is even."}\n')
+        assert not imported_by(tmp_path, "ingest", "log.jsonl") & {"sqlalchemy", "alembic", "networkx"}
+    with dotstore.open(tmp_path / "dotstore.db") as store:
+        assert store.ids() == [1, 2]
 
 
 def test_a_missing_extra_says_how_to_install_it(monkeypatch):

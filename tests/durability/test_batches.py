@@ -3,11 +3,10 @@
 import sqlite3
 
 import pytest
-import sqlalchemy as sa
 
 import dotstore
 from dotstore.store import workers
-from dotstore.store.dialects import sqlite
+from dotstore.store.dialects.sqlite_connection import SqliteConnection, when_free
 from dotstore.store.ingest import run
 from durability.logs import chains, write
 from durability.rows import column, count, tuples
@@ -23,15 +22,18 @@ def test_progress_is_reported_once_a_batch_can_be_read(store, log, tiny_batches,
 
 
 @pytest.mark.parametrize("stored", [3, 6])
-def test_a_commit_that_fails_ends_the_ingest_with_its_error(opened, new_url, log, tiny_batches, stored):
-    store, failed = opened(new_url("sqlite")), []
+def test_a_commit_that_fails_ends_the_ingest_with_its_error(
+    opened, new_url, log, tiny_batches, monkeypatch, stored
+):
+    store, failed, commit = opened(new_url("sqlite")), [], SqliteConnection.commit
 
-    @sa.event.listens_for(store._database.engine, "commit")
-    def fail_once(_):
+    def fail_once(connection):
         if not failed and count(store) == stored:
             failed.append(True)
             raise sqlite3.OperationalError("disk I/O error")
+        commit(connection)
 
+    monkeypatch.setattr(SqliteConnection, "commit", fail_once)
     with pytest.raises(dotstore.StoreError, match="disk I/O error"):
         store.ingest(write(log, chains(8)), without="all")
     assert (
@@ -58,13 +60,14 @@ def test_ctrl_c_as_a_commit_is_handed_over_leaves_no_lock(opened, new_url, log, 
 def test_ctrl_c_inside_a_query_leaves_no_lock(opened, new_url, log, monkeypatch):
     store = opened(new_url("sqlite"))
     store.ingest(write(log, chains(2)), without="all")
-    monkeypatch.setattr(sqlite._when_free, "__defaults__", (0,))  # A lock is an error at once.
+    monkeypatch.setattr(when_free, "__defaults__", (0,))  # A lock is an error at once.
 
-    @sa.event.listens_for(store._database.engine, "after_cursor_execute")
-    def interrupt(connection, cursor, sql, *_):
-        if "sqlite_sequence" in sql:
-            raise KeyboardInterrupt
+    def interrupt(connection, *_):
+        raise KeyboardInterrupt(
+            connection.alchemy.exec_driver_sql("select * from nodes")
+        )  # A cursor left open.
 
+    monkeypatch.setattr(SqliteConnection, "new_ids", interrupt)
     with pytest.raises(KeyboardInterrupt):
         store.ingest(write(log, chains(4)), without="all")
     assert column(store, "select state from ingests order by id") == ["finished", "interrupted"]

@@ -12,10 +12,10 @@ import sys
 import time
 from pathlib import Path
 
-from sqlalchemy import Engine, event
-
 from dotstore.cli import main
 from dotstore.store import backfill
+from dotstore.store.dialects.postgres_connection import PostgresConnection
+from dotstore.store.dialects.sqlite_connection import SqliteConnection
 from dotstore.store.ingest import scan
 
 tally, moment, action = sys.argv[1:4]
@@ -33,18 +33,25 @@ def reach(now):
             time.sleep(0.002)
 
 
-@event.listens_for(Engine, "before_cursor_execute")
-def on_statement(*_):
+def on_statement():
     with open(tally, "ab", buffering=0) as file:
         file.write(b".")
         reach(f"statement {file.tell()}")
 
 
-@event.listens_for(Engine, "commit")
-def on_commit(_):
+def on_commit():
     on_statement()
     reach(f"commit {next(commits)}")
 
+
+def preceded(method, note):
+    return lambda *given: note() or method(*given)
+
+
+for kind in (SqliteConnection, PostgresConnection):
+    kind.commit = preceded(kind.commit, on_commit)
+    for name in ("run", "run_many", "execute", "bulk_insert"):
+        setattr(kind, name, preceded(getattr(kind, name), on_statement))
 
 if __name__ == "__main__":
     scan.BATCH_ITEMS = backfill.BATCH_TRACES = 5

@@ -1,15 +1,15 @@
-import sqlalchemy as sa
+from dotstore.store.dialects import Connection
 
 
-def test_show_and_list_scan_no_table_of_steps(history, plan):
+def test_show_and_list_scan_no_table_of_steps(history, plan, monkeypatch):
     store = history([{"steps": [f"CAL {n} and {k}" for k in range(20)]} for n in range(300)], without=[])
-    ran = []
+    ran, execute = [], Connection.execute
 
-    def note(connection, statement, *_):
-        if isinstance(statement, sa.Select):
-            ran.append(str(statement.compile(connection, compile_kwargs={"literal_binds": True})))
+    def note(connection, statement):
+        ran.append(str(statement.compile(connection.alchemy, compile_kwargs={"literal_binds": True})))
+        return execute(connection, statement)
 
-    sa.event.listen(store._database.engine, "before_execute", note)
+    monkeypatch.setattr(Connection, "execute", note)
     assert len(store.get(7).nodes) == 20
     assert any("FROM nodes" in sql for sql in ran)
     assert [sql for sql in ran if plan(store, sql, {}) & {"nodes", "_edges", "_labels"}] == []

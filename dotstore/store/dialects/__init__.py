@@ -5,11 +5,12 @@ import re
 
 from dotstore.errors import UsageError
 from dotstore.store.dialects.base import Database
+from dotstore.store.dialects.connection import Connection
 
-__all__ = ["Database", "database_at", "dialect_class"]
+__all__ = ["Connection", "Database", "database_at"]
 
 
-def dialect_class(name: str) -> type[Database]:
+def _dialect_class(name: str) -> type[Database]:
     if name == "sqlite":
         from dotstore.store.dialects.sqlite import Sqlite
 
@@ -25,4 +26,4 @@ def database_at(location: str | os.PathLike[str]) -> Database:
     """The database at a path or URL, not yet connected."""
     location = os.fspath(location)
     scheme = re.match(r"(\w+)(\+\w+)?://", location)
-    return dialect_class(scheme[1] if scheme else "sqlite")(location)
+    return _dialect_class(scheme[1] if scheme else "sqlite")(location)

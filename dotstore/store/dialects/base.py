@@ -1,8 +1,7 @@
-"""What the store needs of a database. SQLAlchemy is imported late: a plain query on SQLite does without it."""
+"""What the store needs of a database."""
 
 from __future__ import annotations
 
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -11,14 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from dotstore.errors import StoreError
+from dotstore.store.dialects.connection import Connection
 
 if TYPE_CHECKING:
-    from sqlalchemy import Connection, Engine, Table
+    from sqlalchemy import Table
 
     from dotstore.store.dialects.fulltext import FullText
-
-#: Rows of one table, by column. Values are only None, int, float, str or bytes.
-ByColumn = Mapping[str, Sequence[Any]]
 
 #: Is given the call that commits a transaction, and makes it: at once, or in another thread.
 Finish = Callable[[Callable[[], None]], object]
@@ -45,36 +42,27 @@ class Database(ABC):
     #: The files that it lives in, if any.
     files: Sequence[Path] = ()
 
+    @abstractmethod
     def __init__(self, location: str) -> None:
-        self._engine: Engine | None = None
-        self._engine_lock = threading.Lock()
+        """Connects to nothing yet."""
 
-    @property
-    def engine(self) -> Engine:
-        with self._engine_lock:
-            if self._engine is None:
-                self._engine = self._create_engine()
-            return self._engine
-
+    @abstractmethod
     def close(self) -> None:
         """Drop idle connections. The next use opens new ones."""
-        if self._engine is not None:
-            self._engine.dispose()
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         """A transaction that sees one moment of the store, and blocks no writer."""
-        with self.explained(), self.engine.connect() as connection:
-            self._begin_reading(connection)
+        with self.explained(), self._borrowed() as connection:
+            connection.begin_reading()
             yield connection
 
     @contextmanager
     def writing(self, *, exclusive: bool = False, finish: Finish = call) -> Iterator[Connection]:
         """A transaction that commits unless the block raises. An exclusive one excludes all other writers."""
         with ExitStack() as stack:
-            stack.enter_context(self.explained())
-            connection = stack.enter_context(self.engine.begin())
-            self._begin_writing(connection, exclusive)
+            connection = stack.enter_context(self._committing())
+            connection.begin_writing(exclusive)
             yield connection
             uncommitted = stack.pop_all()
         try:
@@ -82,6 +70,12 @@ class Database(ABC):
         except BaseException:
             with uncommitted:  # Rolls back, if Ctrl-C came before the commit was handed over.
                 raise
+
+    @contextmanager
+    def _committing(self) -> Iterator[Connection]:
+        with self.explained(), self._borrowed() as connection:
+            yield connection
+            connection.commit()
 
     @contextmanager
     def explained(self) -> Iterator[None]:
@@ -95,20 +89,15 @@ class Database(ABC):
             raise explanation from error
 
     @abstractmethod
-    def _create_engine(self) -> Engine: ...
-
-    @abstractmethod
-    def _begin_reading(self, connection: Connection) -> None: ...
-
-    @abstractmethod
-    def _begin_writing(self, connection: Connection, exclusive: bool) -> None: ...
+    def _borrowed(self) -> AbstractContextManager[Connection]:
+        """A connection for one transaction. What the block has not committed is rolled back."""
 
     @abstractmethod
     def _explain(self, error: BaseException) -> StoreError | None: ...
 
     @abstractmethod
-    def peek(self) -> tuple[set[str], str | None]:
-        """The names of its tables, and its dotstore revision if it has one. Creates and changes nothing."""
+    def exists(self) -> bool:
+        """Whether there is anything to connect to."""
 
     @abstractmethod
     def prepare(self) -> None:
@@ -125,25 +114,8 @@ class Database(ABC):
         """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
 
     @abstractmethod
-    def bulk_insert(self, connection: Connection, table: str, columns: ByColumn) -> None: ...
-
-    @abstractmethod
-    def new_ids(self, connection: Connection, table: str, count: int) -> Sequence[int]:
-        """Ascending ids that the table has never used, to be inserted in this transaction."""
-
-    @abstractmethod
-    def last_id(self, connection: Connection, table: str) -> int: ...
-
-    @abstractmethod
-    def set_last_id(self, connection: Connection, table: str, last: int) -> None: ...
-
-    @abstractmethod
     def sole_runner(self, task: str) -> AbstractContextManager[None]:
         """Wait until no other process or thread is inside this for the same task."""
-
-    @abstractmethod
-    def damage(self, connection: Connection) -> list[str]:
-        """What the database's own integrity check finds."""
 
     @abstractmethod
     def after_load(self) -> None:
@@ -155,6 +127,10 @@ class Database(ABC):
 
     @abstractmethod
     def full_text(self) -> FullText: ...
+
+    def empty_store(self) -> list[str]:
+        """The statements that make an empty store, if they are at hand without SQLAlchemy."""
+        return []
 
     def backup(self, target: Path) -> bool:
         """Copy it to a new SQLite file by its own means, or return False if it has none."""

@@ -4,9 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, bindparam, text
-
-from dotstore.store.dialects.base import Database
+from dotstore.store.dialects.connection import Connection
 
 #: A step's trace id, node id and words.
 Entry = tuple[int, int, Sequence[str]]
@@ -35,9 +33,6 @@ class FullText(ABC):
     #: A condition that a row found by `:match` also meets `:exact`.
     exact: str
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
     @abstractmethod
     def match(self, wanted: Wanted) -> str:
         """The value for `:match` or `:exact`."""
@@ -47,10 +42,9 @@ class FullText(ABC):
 
     def remove(self, connection: Connection, entries: Sequence[Entry]) -> None:
         """Remove whole traces."""
-        statement = text("delete from _search_nodes where trace_id in :ids").bindparams(
-            bindparam("ids", expanding=True)
+        connection.run_in(
+            "delete from _search_nodes where trace_id in", among=sorted({entry[0] for entry in entries})
         )
-        connection.execute(statement, {"ids": sorted({entry[0] for entry in entries})})
 
     def after_load(self, connection: Connection) -> None:  # noqa: B027
         """Called when many steps have been added."""
@@ -77,20 +71,18 @@ class Fts5(FullText):
         return " AND ".join(f"({group})" for group in groups)
 
     def add(self, connection: Connection, entries: Sequence[Entry]) -> None:
-        first = connection.exec_driver_sql("select coalesce(max(id), 0) + 1 from _search_nodes").scalar_one()
+        first = connection.value("select coalesce(max(id), 0) + 1 from _search_nodes")
         ids = range(first, first + len(entries))
         trace_ids, node_ids, words = zip(*entries, strict=True)
-        self._database.bulk_insert(
-            connection, "_search_nodes", {"id": ids, "trace_id": trace_ids, "node_id": node_ids}
-        )
-        connection.exec_driver_sql(
+        connection.bulk_insert("_search_nodes", {"id": ids, "trace_id": trace_ids, "node_id": node_ids})
+        connection.run_many(
             "insert into _search_words (rowid, words) values (?, ?)",
             list(zip(ids, map(" ".join, words), strict=True)),
         )
 
     def remove(self, connection: Connection, entries: Sequence[Entry]) -> None:
         # An index that keeps no copy of the text has to be told the words that it is to forget.
-        connection.exec_driver_sql(
+        connection.run_many(
             "insert into _search_words (_search_words, rowid, words) "
             "select 'delete', id, ? from _search_nodes where trace_id = ? and node_id = ?",
             [(" ".join(words), trace_id, node_id) for trace_id, node_id, words in entries],
@@ -98,7 +90,7 @@ class Fts5(FullText):
         super().remove(connection, entries)
 
     def compact(self, connection: Connection) -> None:
-        connection.exec_driver_sql("insert into _search_words (_search_words) values ('optimize')")
+        connection.run("insert into _search_words (_search_words) values ('optimize')")
 
 
 class TsVector(FullText):
@@ -121,11 +113,11 @@ class TsVector(FullText):
     def add(self, connection: Connection, entries: Sequence[Entry]) -> None:
         trace_ids, node_ids, words = zip(*entries, strict=True)
         columns = {"trace_id": trace_ids, "node_id": node_ids, "words": list(map(_vector, words))}
-        self._database.bulk_insert(connection, "_search_nodes", columns)
+        connection.bulk_insert("_search_nodes", columns)
 
     def after_load(self, connection: Connection) -> None:
         # Until autovacuum comes by, the planner would have to guess.
-        connection.exec_driver_sql("analyze (skip_locked) _search_nodes, _search_traces")
+        connection.run("analyze (skip_locked) _search_nodes, _search_traces")
 
     def compact(self, connection: Connection) -> None:
         """Nothing: autovacuum does it."""

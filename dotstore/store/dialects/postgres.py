@@ -2,19 +2,19 @@
 
 import re
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy import Connection, Engine, Table
+from sqlalchemy import Engine, Table
 from sqlalchemy.dialects.postgresql import insert
 
 from dotstore.errors import QueryError, StoreError, UsageError, import_extra
 from dotstore.model.clean import dump_json
-from dotstore.store.dialects.base import ByColumn, Conflict, Cursor, Database
+from dotstore.store.dialects.base import Conflict, Cursor, Database
 from dotstore.store.dialects.fulltext import FullText, TsVector
-from dotstore.store.version import VERSION_TABLE
+from dotstore.store.dialects.postgres_connection import LOCK_KEY, PostgresConnection
 
 # Strings, quoted names and comments are matched only to be passed over.
 _PARAMETER = re.compile(
@@ -27,15 +27,11 @@ _WRITES = re.compile(
 )
 _READ_ONLY = "sql is read-only: that statement could change something"
 
-# Advisory locks are per database, and a database may hold several stores, one to a schema.
-_LOCK_KEY = "hashtext('dotstore.' || coalesce(current_schema(), '')), hashtext(%s)"
-
 
 class Postgres(Database):
     name = "postgresql"
 
     def __init__(self, location: str) -> None:
-        super().__init__(location)
         self._psycopg = import_extra("psycopg", "postgres")
         try:
             self._url = sa.make_url(location).set(drivername="postgresql+psycopg")
@@ -48,6 +44,7 @@ class Postgres(Database):
         self.location = location
         shown = self._url.set(drivername="postgresql").difference_update_query(["password", "sslpassword"])
         self.label = shown.render_as_string(hide_password=True)
+        self._engine = self._create_engine()
 
     def _create_engine(self) -> Engine:
         engine = sa.create_engine(
@@ -66,12 +63,14 @@ class Postgres(Database):
 
         return engine
 
-    def _begin_reading(self, connection: Connection) -> None:
-        connection.exec_driver_sql("set transaction isolation level repeatable read, read only")
+    @contextmanager
+    def _borrowed(self) -> Iterator[PostgresConnection]:
+        with self._engine.connect() as alchemy:
+            alchemy.begin()  # Else a COPY that came first would be outside it, and never committed.
+            yield PostgresConnection(self, alchemy)
 
-    def _begin_writing(self, connection: Connection, exclusive: bool) -> None:
-        function = "pg_advisory_xact_lock" if exclusive else "pg_advisory_xact_lock_shared"
-        connection.exec_driver_sql(f"select {function}({_LOCK_KEY})", ("write",))
+    def close(self) -> None:
+        self._engine.dispose()
 
     def _explain(self, error: BaseException) -> StoreError | None:
         if not isinstance(error, self._psycopg.Error):
@@ -80,19 +79,8 @@ class Postgres(Database):
         kind = Conflict if isinstance(error, errors.UniqueViolation | errors.DeadlockDetected) else StoreError
         return kind(f"{self.label}: {_message(error)}")
 
-    def peek(self) -> tuple[set[str], str | None]:
-        with self.explained(), self.engine.connect() as connection:
-            # What belongs to an extension does not make this another application's database.
-            names = set(
-                connection.exec_driver_sql(
-                    """select relname from pg_class c join pg_namespace n on n.oid = relnamespace
-                    where nspname = current_schema() and relkind in ('r', 'p', 'v', 'm', 'f')
-                    and not exists (select from pg_depend where objid = c.oid and deptype = 'e')"""
-                ).scalars()
-            )
-            if VERSION_TABLE not in names:
-                return names, None
-            return names, connection.exec_driver_sql(f"select * from {VERSION_TABLE}").scalar()
+    def exists(self) -> bool:
+        return True
 
     def prepare(self) -> None:
         """Nothing: creating the database itself is for its administrator."""
@@ -108,7 +96,7 @@ class Postgres(Database):
         # The transaction is read-only and is never committed. Either cursor prepares the statement, which
         # allows only one, so it cannot be ended from inside; the server's own also takes nothing but a query.
         with self.reading() as connection:
-            driver: Any = connection.connection.driver_connection
+            driver: Any = connection.alchemy.connection.driver_connection
             driver.execute(f"set local statement_timeout = {max(1, round(timeout * 1000)) if timeout else 0}")
             driver.execute("set local cursor_tuple_fraction = 1")
             describes = word in ("explain", "show")
@@ -132,56 +120,31 @@ class Postgres(Database):
     def insert(self, table: Table) -> Any:
         return insert(table)
 
-    def bulk_insert(self, connection: Connection, table: str, columns: ByColumn) -> None:
-        driver: Any = connection.connection.driver_connection
-        names = ", ".join(f'"{name}"' for name in columns)
-        with driver.cursor() as cursor, cursor.copy(f"copy {table} ({names}) from stdin") as copy:
-            for row in zip(*columns.values(), strict=True):
-                copy.write_row(row)
-
-    def new_ids(self, connection: Connection, table: str, count: int) -> Sequence[int]:
-        sql = "select nextval((select pg_get_serial_sequence(%s, 'id'))) from generate_series(1, %s)"
-        return sorted(connection.exec_driver_sql(sql, (table, count)).scalars())
-
-    def last_id(self, connection: Connection, table: str) -> int:
-        sql = "select pg_sequence_last_value(pg_get_serial_sequence(%s, 'id')::regclass)"
-        return connection.exec_driver_sql(sql, (table,)).scalar() or 0
-
-    def set_last_id(self, connection: Connection, table: str, last: int) -> None:
-        connection.exec_driver_sql(
-            "select setval(pg_get_serial_sequence(%s, 'id'), %s, false)", (table, last + 1)
-        )
-
     @contextmanager
     def sole_runner(self, task: str) -> Iterator[None]:
-        with self.explained(), self.engine.connect() as connection:
+        with self.explained(), self._borrowed() as connection:
             # Held by the session, as a transaction left open for hours would stop vacuuming.
-            connection.exec_driver_sql(f"select pg_advisory_lock({_LOCK_KEY})", (f"run.{task}",))
+            connection.run(f"select pg_advisory_lock({LOCK_KEY})", f"run.{task}")
             connection.commit()
             try:
                 yield
             finally:
-                connection.invalidate()
-
-    def damage(self, connection: Connection) -> list[str]:
-        sql = """select relname from pg_index join pg_class c on c.oid = indexrelid
-                 join pg_namespace n on n.oid = relnamespace where not indisvalid and nspname = current_schema()"""
-        return [f"the index {name} is invalid" for name in connection.exec_driver_sql(sql).scalars()]
+                connection.alchemy.invalidate()
 
     def after_load(self) -> None:
         """Autovacuum takes a minute to notice new tables, and until then the planner has to guess."""
         sql = """select relname from pg_class c join pg_namespace n on n.oid = relnamespace
                  where nspname = current_schema() and relname in ('traces', 'nodes', '_edges') and reltuples <= 0"""
-        with self.explained(), self.engine.begin() as connection:
-            connection.exec_driver_sql("set local default_statistics_target = 10")
-            for table in connection.exec_driver_sql(sql).scalars().all():
-                connection.exec_driver_sql(f"analyze (skip_locked) {table}")
+        with self._committing() as connection:
+            connection.run("set local default_statistics_target = 10")
+            for (table,) in connection.run(sql):
+                connection.run(f"analyze (skip_locked) {table}")
 
     def after_delete(self) -> None:
         """Nothing: autovacuum frees the space."""
 
     def full_text(self) -> FullText:
-        return TsVector(self)
+        return TsVector()
 
     @staticmethod
     def week(time: str) -> str:

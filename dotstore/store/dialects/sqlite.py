@@ -6,23 +6,23 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dotstore.errors import QueryError, StoreError
-from dotstore.store.dialects.base import ByColumn, Conflict, Cursor, Database
-from dotstore.store.version import VERSION_TABLE
+from dotstore.store.dialects.base import Conflict, Cursor, Database
+from dotstore.store.dialects.sqlite_connection import SqliteConnection, when_free
 
 if TYPE_CHECKING:
-    from sqlalchemy import Connection, Engine, Table
+    from sqlalchemy import Table
 
     from dotstore.store.dialects.fulltext import FullText
 
-LOCK_WAIT_SECONDS = 600
-_ROWS_PER_STATEMENT = 100
+EMPTY_STORE = Path(__file__).with_name("sqlite_empty_store.sql")
+_MOST_IDLE = 5
 
 _READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 _DESCRIBING_PRAGMAS = {"table_info", "table_xinfo", "table_list", "index_list", "index_info", "index_xinfo"}
@@ -43,7 +43,7 @@ class Sqlite(Database):
     name = "sqlite"
 
     def __init__(self, location: str) -> None:
-        super().__init__(location)
+        self._idle: list[SqliteConnection] = []
         if location.startswith("sqlite") and "://" in location:
             location = location.partition("://")[2].removeprefix("/") or ":memory:"
         self.label = location
@@ -71,36 +71,29 @@ class Sqlite(Database):
             detect_types=detect_types,
         )
 
-    def _create_engine(self) -> Engine:
-        from sqlalchemy import QueuePool, create_engine, event
+    @contextmanager
+    def _borrowed(self) -> Iterator[SqliteConnection]:
+        idle = self._idle
+        try:
+            connection = idle.pop()  # The one that was used last has the warmest cache.
+        except IndexError:
+            connection = SqliteConnection(self, self._connect())
+        try:
+            yield connection
+            connection.end()
+        except BaseException:
+            connection.close()  # The error may hold a cursor, which would keep it on an old snapshot.
+            raise
+        if idle is self._idle and len(idle) < _MOST_IDLE:
+            idle.append(connection)
+        else:
+            connection.close()
 
-        def connect() -> sqlite3.Connection:
-            connection = self._connect()
-            connection.execute("pragma synchronous = full")
-            connection.execute("pragma cache_size = -32000")
-            connection.execute("pragma journal_size_limit = 67108864")
-            # About once a batch, so that the log stays short and closing has little left to copy.
-            connection.execute("pragma wal_autocheckpoint = 250")
-            connection.execute("pragma secure_delete = on")
-            return connection
-
-        def roll_back(connection: sqlite3.Connection, *_: object) -> None:
-            """Ctrl-C in a query makes SQLAlchemy close the connection, whose open cursor would keep the lock."""
-            with suppress(sqlite3.Error):
-                connection.rollback()
-
-        # The connection that was used last has the warmest cache.
-        engine = create_engine(
-            "sqlite://", creator=connect, poolclass=QueuePool, max_overflow=-1, pool_use_lifo=True
-        )
-        event.listen(engine, "invalidate", roll_back)
-        return engine
-
-    def _begin_reading(self, connection: Connection) -> None:
-        connection.exec_driver_sql("begin")
-
-    def _begin_writing(self, connection: Connection, exclusive: bool) -> None:
-        _when_free(_driver(connection), "begin immediate")
+    def close(self) -> None:
+        idle, self._idle = self._idle, []
+        with suppress(IndexError):
+            while True:
+                idle.pop().close()
 
     def _explain(self, error: BaseException) -> StoreError | None:
         if not isinstance(error, sqlite3.Error):
@@ -114,23 +107,17 @@ class Sqlite(Database):
             return StoreError(f"{self.label}: {error}: check the disk's free space, then run this again")
         return StoreError(f"{self.label}: {error}")
 
-    def peek(self) -> tuple[set[str], str | None]:
-        if not self.path.exists():
-            return set(), None
+    def exists(self) -> bool:
         if self.path.is_dir():
             raise StoreError(f"{self.label} is a folder, not a store")
-        with self.explained(), closing(self._connect()) as connection:
-            connection.execute("begin")
-            names = {name for (name,) in connection.execute("select name from sqlite_master")}
-            row = VERSION_TABLE in names and connection.execute(f"select * from {VERSION_TABLE}").fetchone()
-            return names, row[0] if row else None
+        return self.path.exists()
 
     def prepare(self) -> None:
         if not self.path.parent.is_dir():
             raise StoreError(f"cannot create {self.label}: there is no folder {self.path.parent}")
         with self.explained(), closing(self._connect("rwc")) as connection:
-            _when_free(connection, "pragma page_size = 8192")
-            _when_free(connection, "pragma journal_mode = wal")
+            when_free(connection, "pragma page_size = 8192")
+            when_free(connection, "pragma journal_mode = wal")
 
     @contextmanager
     def query(self, sql: str, params: Mapping[str, Any], timeout: float | None) -> Iterator[Cursor]:
@@ -157,59 +144,14 @@ class Sqlite(Database):
 
         return insert(table)
 
-    def bulk_insert(self, connection: Connection, table: str, columns: ByColumn) -> None:
-        """Binding is most of the cost, so bind a constant column once, and many rows to each statement."""
-        count = len(next(iter(columns.values())))
-        constant = {name: values[0] for name, values in columns.items() if count > 1 and _is_constant(values)}
-        varying = [name for name in columns if name not in constant]
-        constant = {name: value for name, value in constant.items() if value is not None}
-        width, shared = len(varying), list(constant.values())
-        flat: list[Any] = [None] * (count * width)
-        for place, name in enumerate(varying):
-            flat[place::width] = columns[name]
-        names = ", ".join(f'"{name}"' for name in (*constant, *varying))
-
-        def statement(rows: int) -> str:
-            fixed = [f"?{number}" for number in range(1, len(shared) + 1)]
-            row = f"({', '.join(fixed + ['?'] * width)})"
-            # The caller rolls back on an error, so no statement needs a journal to undo itself.
-            return f"insert or fail into {table} ({names}) values {', '.join([row] * rows)}"
-
-        whole = count - count % _ROWS_PER_STATEMENT
-        for rows, start, stop in ((_ROWS_PER_STATEMENT, 0, whole), (1, whole, count)):
-            if start < stop:
-                chunks = (
-                    shared + flat[row * width : (row + rows) * width] for row in range(start, stop, rows)
-                )
-                _driver(connection).executemany(statement(rows), chunks)
-
-    def new_ids(self, connection: Connection, table: str, count: int) -> Sequence[int]:
-        first = self.last_id(connection, table) + 1
-        return range(first, first + count)
-
-    def last_id(self, connection: Connection, table: str) -> int:
-        return (
-            connection.exec_driver_sql("select seq from sqlite_sequence where name = ?", (table,)).scalar()
-            or 0
-        )
-
-    def set_last_id(self, connection: Connection, table: str, last: int) -> None:
-        connection.exec_driver_sql("delete from sqlite_sequence where name = ?", (table,))
-        connection.exec_driver_sql("insert into sqlite_sequence values (?, ?)", (table, last))
-
     @contextmanager
     def sole_runner(self, task: str) -> Iterator[None]:
         # An empty database serves as a lock that works on every platform and dies with its process.
         path = self.path.with_name(f".{self.path.name}.{task}.lock")
         with self.explained(), closing(sqlite3.connect(path, isolation_level=None)) as lock:
-            _when_free(lock, "pragma journal_mode = off", float("inf"))
-            _when_free(lock, "begin immediate", float("inf"))
+            when_free(lock, "pragma journal_mode = off", float("inf"))
+            when_free(lock, "begin immediate", float("inf"))
             yield
-
-    def damage(self, connection: Connection) -> list[str]:
-        return [
-            line for line in connection.exec_driver_sql("pragma integrity_check").scalars() if line != "ok"
-        ]
 
     def after_load(self) -> None:
         """Nothing: without statistics, SQLite already prefers the keys."""
@@ -223,7 +165,10 @@ class Sqlite(Database):
     def full_text(self) -> FullText:
         from dotstore.store.dialects.fulltext import Fts5
 
-        return Fts5(self)
+        return Fts5()
+
+    def empty_store(self) -> list[str]:
+        return EMPTY_STORE.read_text().split(";\n")
 
     def backup(self, target: Path) -> bool:
         with self.explained(), closing(self._connect()) as source, closing(sqlite3.connect(target)) as copy:
@@ -233,33 +178,6 @@ class Sqlite(Database):
     @staticmethod
     def week(time: str) -> str:
         return f"date({time}, '-6 days', 'weekday 1')"
-
-
-def _driver(connection: Connection) -> sqlite3.Connection:
-    driver = connection.connection.driver_connection
-    assert isinstance(driver, sqlite3.Connection)
-    return driver
-
-
-def _is_constant(values: Sequence[Any]) -> bool:
-    return bool(values[0] == values[-1] and values.count(values[0]) == len(values))
-
-
-def _when_free(connection: sqlite3.Connection, statement: str, patience: float = LOCK_WAIT_SECONDS) -> None:
-    """Wait for a lock in short turns: SQLite's own wait ignores Ctrl-C, and a switch to WAL does not wait."""
-    deadline = time.monotonic() + patience
-    connection.execute("pragma busy_timeout = 50")
-    try:
-        while True:
-            try:
-                connection.execute(statement)
-                return
-            except sqlite3.OperationalError as error:
-                if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.002)
-    finally:
-        connection.execute("pragma busy_timeout = 30000")
 
 
 def _authorize(action: int, first: str | None, second: str | None, *_: str | None) -> int:

@@ -8,13 +8,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from operator import call
 from typing import Any
 
-from sqlalchemy import Connection, delete, select, update
-
 from dotstore.model.annotation import GRADES
 from dotstore.model.clean import clean_text
-from dotstore.store import schema as s
 from dotstore.store import write
-from dotstore.store.dialects import Database
+from dotstore.store.dialects import Connection, Database
 from dotstore.store.dialects.base import Finish
 from dotstore.store.ingest import origins, rejects, sources
 from dotstore.store.ingest.job import Job
@@ -22,12 +19,11 @@ from dotstore.store.ingest.prepare import Prepared
 from dotstore.store.ingest.scan import Batch, Refusal, Sample
 from dotstore.store.ingest.sources import Visit
 from dotstore.store.receipt import LISTED_REJECTS, Receipt
-from dotstore.store.statements import chunks, select_in, transact
+from dotstore.store.statements import transact
 
 
 def stored_ids(connection: Connection, digests: Iterable[str]) -> dict[str, int]:
-    query = select(s.traces.c.digest, s.traces.c.id)
-    return dict(tuple(row) for row in select_in(connection, query, s.traces.c.digest, digests))
+    return dict(connection.run_in("select digest, id from traces where digest in", among=digests))
 
 
 def wanted(connection: Connection, job: Job, batch: Batch) -> list[int]:
@@ -35,9 +31,9 @@ def wanted(connection: Connection, job: Job, batch: Batch) -> list[int]:
     first = {sample.digest: index for index, sample in reversed(list(enumerate(batch.samples)))}
     unwanted = set() if job.replace else set(stored_ids(connection, first))
     # Few stores have deleted anything, and asking that is much quicker than asking for each digest.
-    if not job.restore and connection.scalar(select(s.deleted.c.digest).limit(1)):
-        deleted = select_in(connection, select(s.deleted.c.digest), s.deleted.c.digest, first)
-        unwanted.update(row.digest for row in deleted)
+    if not job.restore and connection.value("select 1 from _deleted limit 1"):
+        deleted = connection.run_in("select digest from _deleted where digest in", among=first)
+        unwanted.update(digest for (digest,) in deleted)
         if job.replace:
             from dotstore.store.ingest import replace
 
@@ -62,16 +58,17 @@ def commit(database: Database, job: Job, batch: Batch, prepared: Prepared, finis
         receipt = _receipt(batch, prepared, new, len(accepted), list(refusals.values()))
         if job.dry_run:
             return receipt
-        source_ids, new_sources = sources.enter(database, connection, batch.visits, job)
-        inserted = _store(database, connection, job, prepared, {i: accepted[i] for i in new}, source_ids)
+        source_ids, new_sources = sources.enter(connection, batch.visits, job)
+        inserted = _store(connection, job, prepared, {i: accepted[i] for i in new}, source_ids)
         _regrade(connection, [sample for index, sample in accepted.items() if index not in inserted])
-        origins.record(database, connection, batch.samples, source_ids, new_sources)
-        rejects.record(database, connection, job, refusals, source_ids)
-        receipt.warnings += _finish(database, connection, job, {v: source_ids[v] for v in batch.finished})
+        origins.record(connection, batch.samples, source_ids, new_sources)
+        rejects.record(connection, job, refusals, source_ids)
+        receipt.warnings += _finish(connection, job, {v: source_ids[v] for v in batch.finished})
         sources.restamp(connection, batch.restamped)
         rejects.clear_unreadable(connection, batch.restamped)
-        counts = {name: s.ingests.c[name] + count for name, count in receipt.counts().items()}
-        connection.execute(update(s.ingests).where(s.ingests.c.id == job.ingest_id).values(counts))
+        counts = receipt.counts()
+        sums = ", ".join(f"{name} = {name} + ?" for name in counts)
+        connection.run(f"update ingests set {sums} where id = ?", *counts.values(), job.ingest_id)
         return receipt
 
     if job.dry_run:
@@ -117,7 +114,6 @@ def _receipt(
 
 
 def _store(
-    database: Database,
     connection: Connection,
     job: Job,
     prepared: Prepared,
@@ -143,12 +139,14 @@ def _store(
     if old:
         from dotstore.store.ingest import replace
 
-        rebuilt = replace.rebuild(database, connection, prepared, old)
+        rebuilt = replace.rebuild(connection, prepared, old)
     records = {heads[index]["record_hash"]: samples[index].record.text for index in (*new, *rebuilt)}
-    with write.keeping_records(database, connection, records):
-        write.insert_traces(database, connection, prepared.tables, new)
-    for chunk in chunks(head["digest"] for head in new.values()) if job.restore else ():
-        connection.execute(delete(s.deleted).where(s.deleted.c.digest.in_(chunk)))
+    with write.keeping_records(connection, records):
+        write.insert_traces(connection, prepared.tables, new)
+    if job.restore:
+        connection.run_in(
+            "delete from _deleted where digest in", among=(head["digest"] for head in new.values())
+        )
     return new
 
 
@@ -161,14 +159,14 @@ def _regrade(connection: Connection, known: Sequence[Sample]) -> None:
         annotations.merge_from_logs(connection, arrivals)
 
 
-def _finish(database: Database, connection: Connection, job: Job, finished: Mapping[Visit, int]) -> list[str]:
+def _finish(connection: Connection, job: Job, finished: Mapping[Visit, int]) -> list[str]:
     """Settle what the files gave before and no longer do, and record that they are read. Returns warnings."""
     unseen = {visit: rows for visit in finished if (rows := origins.unseen(connection, visit))}
     warnings = []
     if job.replace and unseen:
         from dotstore.store.ingest import replace
 
-        warnings = replace.supersede(database, connection, unseen)
+        warnings = replace.supersede(connection, unseen)
     for visit, rows in unseen.items():
         (origins.forget if visit.change == "rewritten" else origins.set_aside)(connection, rows)
     rejects.clear_mended(connection, finished)

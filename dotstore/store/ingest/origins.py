@@ -2,26 +2,29 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any
-
-from sqlalchemy import Connection, Row, bindparam, delete, select, update
+from typing import Any, NamedTuple
 
 from dotstore.model.clean import clean_text
-from dotstore.store import schema as s
-from dotstore.store.dialects import Database
+from dotstore.store.dialects import Connection
 from dotstore.store.ingest.scan import Sample
 from dotstore.store.ingest.sources import Visit
-from dotstore.store.statements import select_in
 
-#: A row of `_origins`.
-Origin = Row[Any]
 
-_origins = s.origins.c
-_ONE = (_origins.source_id == bindparam("source")) & (_origins.digest == bindparam("sample"))
+class Origin(NamedTuple):
+    """A row of `_origins`."""
+
+    source_id: int
+    digest: str
+    place: str
+    slot: int
+    ordinal: int | None
+
+
+_SELECT = f"select {', '.join(Origin._fields)} from _origins"
+_ONE = "source_id = ? and digest = ?"
 
 
 def record(
-    database: Database,
     connection: Connection,
     samples: Sequence[Sample],
     source_ids: Mapping[Visit, int],
@@ -36,9 +39,7 @@ def record(
         if source_id not in new_sources:
             maybe_noted[source_id].append(digest)
     for source_id, digests in maybe_noted.items():
-        connection.execute(
-            delete(s.origins).where(_origins.source_id == source_id, _origins.digest.in_(digests))
-        )
+        connection.run_in("delete from _origins where source_id = ? and digest in", source_id, among=digests)
     columns: dict[str, list[Any]] = {
         "source_id": [source_id for (source_id, _), _ in rows],
         "digest": [sample.digest for _, sample in rows],
@@ -46,35 +47,35 @@ def record(
         "slot": [sample.slot for _, sample in rows],
         "ordinal": [sample.ordinal for _, sample in rows],
     }
-    database.bulk_insert(connection, s.origins.name, columns)
+    connection.bulk_insert("_origins", columns)
 
 
 def unseen(connection: Connection, visit: Visit) -> list[Origin]:
     """The samples that an earlier reading of the file gave and this one did not, in the file's order."""
     if visit.earlier is None or visit.snapshot is None:
         return []
-    query = select(s.origins).where(_origins.source_id == visit.earlier.id)
     if visit.resume:
-        query = query.where(_origins.ordinal >= visit.earlier.bookmark["settled"][0])
-    rows = [row for row in connection.execute(query) if row.digest not in visit.occurrences]
-    return sorted(rows, key=lambda row: row.ordinal or 0)
+        first = visit.earlier.bookmark["settled"][0]
+        rows = connection.run(f"{_SELECT} where source_id = ? and ordinal >= ?", visit.earlier.id, first)
+    else:
+        rows = connection.run(f"{_SELECT} where source_id = ?", visit.earlier.id)
+    missed = [origin for origin in map(Origin._make, rows) if origin.digest not in visit.occurrences]
+    return sorted(missed, key=lambda origin: origin.ordinal or 0)
 
 
 def deleted_among(connection: Connection, source_ids: Iterable[int]) -> list[Origin]:
-    query = select(s.origins).join(s.deleted, s.deleted.c.digest == _origins.digest)
-    return list(select_in(connection, query, _origins.source_id, source_ids))
+    rows = connection.run_in(f"{_SELECT} join _deleted using (digest) where source_id in", among=source_ids)
+    return list(map(Origin._make, rows))
 
 
 def forget(connection: Connection, origins: Iterable[Origin]) -> None:
-    if keys := _keys(origins):
-        connection.execute(delete(s.origins).where(_ONE), keys)
+    connection.run_many(f"delete from _origins where {_ONE}", _keys(origins))
 
 
 def set_aside(connection: Connection, origins: Iterable[Origin]) -> None:
     """Stop counting them among the file's samples, but keep them for `--replace` to find."""
-    if keys := _keys(origins):
-        connection.execute(update(s.origins).where(_ONE).values(ordinal=None), keys)
+    connection.run_many(f"update _origins set ordinal = null where {_ONE}", _keys(origins))
 
 
-def _keys(origins: Iterable[Origin]) -> list[dict[str, Any]]:
-    return [{"source": origin.source_id, "sample": origin.digest} for origin in origins]
+def _keys(origins: Iterable[Origin]) -> list[tuple[int, str]]:
+    return [(origin.source_id, origin.digest) for origin in origins]

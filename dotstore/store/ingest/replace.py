@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, select, update
+from sqlalchemy import Row, bindparam, delete, select, update
 
 from dotstore.model.graph import Node
 from dotstore.model.trace import Trace
 from dotstore.store import annotations, deletion, history, write
 from dotstore.store import schema as s
-from dotstore.store.dialects import Database
+from dotstore.store.dialects import Connection
 from dotstore.store.ingest import origins
 from dotstore.store.ingest.origins import Origin
 from dotstore.store.ingest.prepare import Prepared
@@ -33,7 +33,7 @@ def deleted_under_other_digests(connection: Connection, samples: Sequence[Sample
 
 
 def rebuild(
-    database: Database, connection: Connection, prepared: Prepared, heads: Mapping[int, dict[str, Any]]
+    connection: Connection, prepared: Prepared, heads: Mapping[int, dict[str, Any]]
 ) -> Collection[int]:
     """Rebuild traces whose digest is the same, under their ids. Returns the indexes of those that changed."""
     old = load_logged(connection, [head["id"] for head in heads.values()])
@@ -51,18 +51,16 @@ def rebuild(
             )
     ids = [head["id"] for head in changed.values()]
     _retire(connection, ids)
-    records = deletion.remove_rows(database, connection, ids, (s.nodes, s.edges, s.statuses))
+    records = deletion.remove_rows(connection, ids, (s.nodes, s.edges, s.statuses))
     tables = {name: columns for name, columns in prepared.tables.items() if name != "annotations"}
-    write.insert_traces(database, connection, tables, changed)
+    write.insert_traces(connection, tables, changed)
     for index, head in changed.items():
         _move_annotations(connection, old[head["id"]], prepared.traces[index], head["id"])
     deletion.drop_unused_records(connection, records)
     return changed
 
 
-def supersede(
-    database: Database, connection: Connection, unseen: Mapping[Visit, Sequence[Origin]]
-) -> list[str]:
+def supersede(connection: Connection, unseen: Mapping[Visit, Sequence[Origin]]) -> list[str]:
     """Remove the traces that these files gave under other digests. Returns warnings about those that stay."""
     every = [origin for rows in unseen.values() for origin in rows]
     heads = select(_traces.id, _traces.digest, _traces.record_hash, _traces.ingested_at)
@@ -80,7 +78,7 @@ def supersede(
             successor = successor_of(origin, trace)
             if trace is None:
                 if successor and successor.id is None:
-                    _keep_deleted(database, connection, origin.digest, successor.digest)
+                    _keep_deleted(connection, origin.digest, successor.digest)
             elif origin.digest in settled:
                 continue
             elif successor and successor.id:
@@ -98,7 +96,7 @@ def supersede(
             )
     _hand_over(connection, moves, annotated)
     deletion.drop_unused_records(
-        connection, deletion.remove_rows(database, connection, [*moves, *dropped], s.PER_TRACE)
+        connection, deletion.remove_rows(connection, [*moves, *dropped], s.PER_TRACE)
     )
     origins.forget(connection, [origin for origin in every if origin.digest in settled])
     return warnings
@@ -134,10 +132,11 @@ def _successors(connection: Connection, visit: Visit) -> Callable[[Origin, Row[A
     return next_with_its_record
 
 
-def _keep_deleted(database: Database, connection: Connection, old: str, new: str) -> None:
-    if when := connection.scalar(select(s.deleted.c.deleted_at).where(s.deleted.c.digest == old)):
+def _keep_deleted(connection: Connection, old: str, new: str) -> None:
+    if when := connection.execute(select(s.deleted.c.deleted_at).where(s.deleted.c.digest == old)).scalar():
         connection.execute(
-            database.insert(s.deleted).on_conflict_do_nothing(), {"digest": new, "deleted_at": when}
+            connection.database.insert(s.deleted).on_conflict_do_nothing(),
+            {"digest": new, "deleted_at": when},
         )
 
 

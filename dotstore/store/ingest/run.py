@@ -8,23 +8,22 @@ from dataclasses import replace
 from operator import call
 from typing import Any
 
-from sqlalchemy import Connection, insert, select, update
-
 from dotstore.errors import StoreError
+from dotstore.model.clean import dump_json
 from dotstore.pipeline.files import LogPath
 from dotstore.reading.draft import Draft
 from dotstore.release import RELEASE
-from dotstore.store import schema as s
 from dotstore.store import settings, workers
 from dotstore.store.background import Background
-from dotstore.store.dialects import Database
+from dotstore.store.dialects import Connection, Database
 from dotstore.store.dialects.base import Finish
 from dotstore.store.ingest.commit import commit, wanted
 from dotstore.store.ingest.job import Job
 from dotstore.store.ingest.prepare import PREVIEWED, Prepared, prepare
 from dotstore.store.ingest.scan import Batch, Scanner
 from dotstore.store.receipt import Progress, Receipt
-from dotstore.store.statements import now, select_in, transact
+from dotstore.store.statements import transact
+from dotstore.store.times import now, time_text
 
 
 @contextmanager
@@ -44,17 +43,16 @@ def recorded(
         if job.dry_run:
             return replace(job, recipe=recipe)
         switches = {name: True for name in ("replace", "restore", "strict") if getattr(job, name)}
-        row = {
-            "started_at": now(),
-            "state": "running",
-            "dotstore_version": RELEASE,
-            "paths": list(paths),
-            "flags": job.flags | switches,
-            **Receipt().counts(),
-        }
-        return replace(
-            job, recipe=recipe, ingest_id=connection.scalar(insert(s.ingests).returning(s.ingests.c.id), row)
+        ingest_id = connection.value(
+            """insert into ingests
+                   (started_at, dotstore_version, paths, flags, state, stored, duplicates, rejected, invalid)
+               values (?, ?, ?, ?, 'running', 0, 0, 0, 0) returning id""",
+            time_text(now()),
+            RELEASE,
+            dump_json(paths),
+            dump_json(job.flags | switches),
         )
+        return replace(job, recipe=recipe, ingest_id=ingest_id)
 
     if job.dry_run:
         with database.reading() as connection:
@@ -76,9 +74,7 @@ def recorded(
 def _close(database: Database, job: Job, values: dict[str, Any]) -> None:
     if job.ingest_id is not None:
         with database.writing() as connection:
-            connection.execute(
-                update(s.ingests).where(s.ingests.c.id == job.ingest_id), values | {"finished_at": now()}
-            )
+            connection.update("ingests", [values | {"id": job.ingest_id, "finished_at": time_text(now())}])
 
 
 def ingest_logs(
@@ -138,8 +134,7 @@ def ingest_logs(
 def _sizes(database: Database, job: Job, logs: Sequence[LogPath]) -> tuple[int, int]:
     """The bytes of all the files, and roughly how many of them are new."""
     with database.reading() as connection:
-        query = select(s.sources.c.path, s.sources.c.size)
-        known = dict(tuple(row) for row in select_in(connection, query, s.sources.c.path, map(str, logs)))
+        known = dict(connection.run_in("select path, size from sources where path in", among=map(str, logs)))
     total = unread = 0
     for log in logs:
         with suppress(OSError):
@@ -162,13 +157,9 @@ def run_deferred(
         return
     from dotstore.store import backfill
 
-    query = (
-        select(s.traces.c.id)
-        .join(s.origins, s.origins.c.digest == s.traces.c.digest)
-        .join(s.sources, s.sources.c.id == s.origins.c.source_id)
-    )
     with database.reading() as connection:
-        ids = sorted({row.id for row in select_in(connection, query, s.sources.c.path, map(str, logs))})
+        rows = connection.run_in("select trace_id from origins where path in", among=map(str, logs))
+    ids = sorted({trace_id for (trace_id,) in rows})
     # What failed a moment ago is not tried again.
     task = backfill.Backfill(database.location, job.recipe, passed_over=frozenset(receipt.errors))
     analysis = backfill.analyze(database, task, ids, quick=job.replace, max_failures=max_failures, stop=stop)

@@ -1,6 +1,7 @@
 """What the store knows of each file: whether to read it, from where, and what to remember afterwards."""
 
 import hashlib
+import json
 import os
 import stat
 import time
@@ -8,20 +9,36 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, Row, bindparam, select, update
-
+from dotstore.model.clean import dump_json
 from dotstore.pipeline.files import LogPath, Occurrences
-from dotstore.store import schema as s
-from dotstore.store.dialects import Database
+from dotstore.store.dialects import Connection
 from dotstore.store.ingest.job import Job
-from dotstore.store.statements import now, select_in
+from dotstore.store.times import now, time_text
 
 Change = Literal["new", "unchanged", "appended", "rewritten"]
 
 #: A file changed more recently than this could change again within the same tick of its timestamps.
 _SETTLED_NANOSECONDS = 2 * 10**9
+
+
+class Source(NamedTuple):
+    """A row of `sources`. Until a reading of the file has finished, it has no counts, hash or bookmark."""
+
+    id: int
+    path: str
+    state: str
+    note: str
+    format: str | None
+    traces: int
+    rejected: int
+    size: int
+    sha256: str | None
+    #: As the driver gives it, and only to be given back.
+    read_at: Any
+    flags: Any
+    bookmark: Any
 
 
 @dataclass(frozen=True)
@@ -48,7 +65,7 @@ class Visit:
     snapshot: Snapshot | None
     change: Change
     #: Its row in `sources`, if it had one.
-    earlier: Row[Any] | None
+    earlier: Source | None
     began_at: datetime = field(default_factory=now)
     #: Where the reader goes on from, or None to start at the top.
     resume: Mapping[str, Any] | None = None
@@ -66,13 +83,17 @@ class Visit:
         return self.provisional if provisional else self.settled
 
 
-def known_sources(connection: Connection, logs: Iterable[LogPath]) -> dict[str, Row[Any]]:
-    return {
-        row.path: row for row in select_in(connection, select(s.sources), s.sources.c.path, map(str, logs))
-    }
+def known_sources(connection: Connection, logs: Iterable[LogPath]) -> dict[str, Source]:
+    plain = ", ".join(Source._fields[:-2])
+    query = f"select {plain}, cast(flags as text), cast(bookmark as text) from sources where path in"
+    found = (
+        Source._make([*values, flags and json.loads(flags), bookmark and json.loads(bookmark)])
+        for *values, flags, bookmark in connection.run_in(query, among=map(str, logs))
+    )
+    return {source.path: source for source in found}
 
 
-def look_at(log: LogPath, earlier: Row[Any] | None) -> Visit:
+def look_at(log: LogPath, earlier: Source | None) -> Visit:
     """Compare a file with what was last read from its path, by its stamp if possible and else by its bytes."""
     status = log.path and os.stat(log.path)
     if log.path is None or not status or not stat.S_ISREG(status.st_mode):
@@ -127,43 +148,47 @@ def decide(visit: Visit, job: Job) -> Literal["read", "resume", "unchanged", "ot
 def prepare_resume(connection: Connection, visit: Visit) -> None:
     """Pick up the counts of identical samples. If they are incomplete, the file is read from the top."""
     assert visit.earlier is not None
-    bookmark, origins = visit.earlier.bookmark, s.origins.c
+    bookmark = visit.earlier.bookmark
     settled = Tally(*bookmark["settled"])
-    query = select(origins.digest).where(
-        origins.source_id == visit.earlier.id, origins.ordinal < settled.samples
+    query = "select digest from _origins where source_id = ? and ordinal < ?"
+    occurrences = Occurrences(
+        digest for (digest,) in connection.run(query, visit.earlier.id, settled.samples)
     )
-    occurrences = Occurrences(connection.scalars(query))
     if len(occurrences) == settled.samples:
         visit.resume, visit.occurrences, visit.settled = bookmark["resume"], occurrences, settled
 
 
-def enter(
-    database: Database, connection: Connection, visits: Iterable[Visit], job: Job
-) -> tuple[dict[Visit, int], set[int]]:
+def enter(connection: Connection, visits: Iterable[Visit], job: Job) -> tuple[dict[Visit, int], set[int]]:
     """Give each file a row in `sources`. Returns their ids, and those of the rows that were missing."""
     paths = {visit: str(visit.log) for visit in visits}
 
     def ids_of(wanted: Iterable[str]) -> dict[str, int]:
-        query = select(s.sources.c.path, s.sources.c.id)
-        return {row.path: row.id for row in select_in(connection, query, s.sources.c.path, wanted)}
+        return dict(connection.run_in("select path, id from sources where path in", among=wanted))
 
     known = ids_of(paths.values())
     missing = {path: visit for visit, path in paths.items() if path not in known}
-    rows = [
-        {"path": path, "ingest_id": job.ingest_id, "flags": job.flags, "state": "reading", "traces": None}
-        | ({"state": "unreadable", "traces": 0} if missing[path].unreadable else {})
-        for path in sorted(missing)
-    ]
-    if rows:
-        connection.execute(database.insert(s.sources).on_conflict_do_nothing(), rows)
+    flags = dump_json(job.flags)
+    connection.run_many(
+        "insert into sources (path, ingest_id, flags, state, traces) values (?, ?, ?, ?, ?) on conflict do nothing",
+        [
+            (
+                path,
+                job.ingest_id,
+                flags,
+                *(("unreadable", 0) if missing[path].unreadable else ("reading", None)),
+            )
+            for path in sorted(missing)
+        ],
+    )
     new = ids_of(missing)
     return {visit: known.get(path) or new[path] for visit, path in paths.items()}, set(new.values())
 
 
 def finish(connection: Connection, finished: Mapping[Visit, int], job: Job) -> None:
     """Record that these files have been read, in the transaction that stores the last trace of each."""
-    if rows := [_summary(visit, job) | {"source": source_id} for visit, source_id in finished.items()]:
-        connection.execute(update(s.sources).where(s.sources.c.id == bindparam("source")), rows)
+    connection.update(
+        "sources", [_summary(visit, job) | {"id": source_id} for visit, source_id in finished.items()]
+    )
 
 
 def _summary(visit: Visit, job: Job) -> dict[str, Any]:
@@ -183,20 +208,20 @@ def _summary(visit: Visit, job: Job) -> dict[str, Any]:
         "size": snapshot and snapshot.size,
         "sha256": snapshot and snapshot.sha256,
         "position": position,
-        "flags": job.flags,
-        "bookmark": bookmark,
+        "flags": dump_json(job.flags),
+        "bookmark": bookmark and dump_json(bookmark),
         "ingest_id": job.ingest_id,
-        "read_at": now(),
+        "read_at": time_text(now()),
     }
 
 
 def restamp(connection: Connection, visits: Iterable[Visit]) -> None:
     """Note the new stamps of files whose bytes are the same, so that they need not be hashed again."""
-    rows = [
-        {"source": row.id, "then": row.read_at, "bookmark": row.bookmark | {"stamp": visit.snapshot.stamp}}
-        for visit in visits
-        if (row := visit.earlier) and visit.snapshot
-    ]
-    if rows:
-        not_read_since = (s.sources.c.id == bindparam("source")) & (s.sources.c.read_at == bindparam("then"))
-        connection.execute(update(s.sources).where(not_read_since), rows)
+    connection.run_many(
+        "update sources set bookmark = ? where id = ? and read_at = ?",  # Unless it has been read since.
+        [
+            (dump_json(row.bookmark | {"stamp": visit.snapshot.stamp}), row.id, row.read_at)
+            for visit in visits
+            if (row := visit.earlier) and visit.snapshot
+        ],
+    )
