@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -89,26 +89,23 @@ class SqliteConnection(Connection):
         count = len(next(iter(columns.values())))
         constant = {name: values[0] for name, values in columns.items() if count > 1 and _is_constant(values)}
         varying = [name for name in columns if name not in constant]
-        constant = {name: value for name, value in constant.items() if value is not None}
-        width, shared = len(varying), list(constant.values())
-        flat: list[Any] = [None] * (count * width)
-        for place, name in enumerate(varying):
-            flat[place::width] = columns[name]
-        names = ", ".join(f'"{name}"' for name in (*constant, *varying))
+        shared = {name: value for name, value in constant.items() if value is not None}
+        names = ", ".join(f'"{name}"' for name in (*shared, *varying))
+        row = f"({', '.join([f'?{number + 1}' for number in range(len(shared))] + ['?'] * len(varying))})"
 
-        def statement(rows: int) -> str:
-            fixed = [f"?{number}" for number in range(1, len(shared) + 1)]
-            row = f"({', '.join(fixed + ['?'] * width)})"
-            # The caller rolls back on an error, so no statement needs a journal to undo itself.
-            return f"insert or fail into {table} ({names}) values {', '.join([row] * rows)}"
+        def values(starts: range) -> Iterator[list[Any]]:
+            """One list, filled anew for each statement."""
+            filled = [*shared.values(), *[None] * (starts.step * len(varying))]
+            for start in starts:
+                for place, name in enumerate(varying, len(shared)):
+                    filled[place :: len(varying)] = columns[name][start : start + starts.step]
+                yield filled
 
         whole = count - count % _ROWS_PER_STATEMENT
-        for rows, start, stop in ((_ROWS_PER_STATEMENT, 0, whole), (1, whole, count)):
-            if start < stop:
-                chunks = (
-                    shared + flat[row * width : (row + rows) * width] for row in range(start, stop, rows)
-                )
-                self._driver.executemany(statement(rows), chunks)
+        for starts in filter(None, (range(0, whole, _ROWS_PER_STATEMENT), range(whole, count))):
+            # The caller rolls back on an error, so no statement needs a journal to undo itself.
+            statement = f"insert or fail into {table} ({names}) values {', '.join([row] * starts.step)}"
+            self._driver.executemany(statement, values(starts))
 
     def new_ids(self, table: str, count: int) -> Sequence[int]:
         first = self.last_id(table) + 1
