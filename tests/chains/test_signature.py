@@ -35,6 +35,7 @@ def test_a_chain_is_signed_without_the_other_analyzers():
         (["Hmm. BCK", "That is wrong. BCK", "Alternatively, 3. HYP"], 1, 0, 1),
         (["Wait. BCK", "It is 3. CAL", "No. BCK"], 2, 0, 2),
         (["Case 1: odd. HYP", "It fails. DED", "**Case 2**: even. HYP"], 0, 1, 1),
+        (["It is 3. CAL", "OTHERWİSE it is 4. HYP"], 0, 1, 1),
         (["It is 3. CAL", "Let me try a different method. PLN"], 0, 0, 1),
         (["Suppose it is 3. HYP", "Let me add. PLN"], 0, 0, 0),
     ],

@@ -17,10 +17,9 @@ _TURN = re.compile(
     r"|(?:the )?(?:other|second|third) (?:case|possibility))"
     r"|(?P<abandon>instead,|never mind|scratch that|forget (?:that|it)"
     r"|(?:let me|let['’]s|i['’]ll|i will|i should) (?:instead|start (?:over|again)|abandon|give up"
-    r"|(?:try|take|use) (?:another|a different|something else))))"
+    r"|(?:try|take|use) (?:another|a different|something else))))",
+    re.IGNORECASE,
 )
-#: A turn is announced within this many characters, which are lowered to look for it.
-_OPENING = 120
 _TURNING = frozenset({"BCK", "HYP", "PLN"})
 
 
@@ -68,7 +67,7 @@ def _count_turns(types: Sequence[str | None], texts: Sequence[str]) -> Counter[s
             continue
         if types[index] == "BCK":
             turns.append("backtrack")
-        elif turn := _TURN.match(texts[index][:_OPENING].lower()):
+        elif turn := _TURN.match(texts[index]):
             turns.append(turn.lastgroup)
     return Counter(turns)
 
