@@ -41,6 +41,14 @@ def copies(
     return path
 
 
+def cut_short(traces: Sequence[dotstore.Trace], steps: int = 8) -> list[dotstore.Trace]:
+    """The same text as many traces, each about as long as a school sum's working."""
+    pieces = (
+        trace.texts[start : start + steps] for trace in traces for start in range(0, len(trace.nodes), steps)
+    )
+    return [dotstore.Trace([dotstore.Node(n, text) for n, text in enumerate(piece, 1)]) for piece in pieces]
+
+
 def presplit(traces: Sequence[dotstore.Trace], folder: Path) -> tuple[Path, Path]:
     """The same steps twice: a line a trace for dotstore, and a line a step for a tool that stores rows."""
     by_trace, by_step = folder / "traces.jsonl", folder / "steps.jsonl"

@@ -172,10 +172,14 @@ class Bench:
             )
 
     def memory(self) -> Iterator[Line]:
-        for name, array in (("JSON Lines file", False), ("JSON array", True)):
-            log = inputs.copies(
-                self._traces, self._folder / "huge.json", 2**30 // self._characters + 1, array=array
-            )
+        short = inputs.cut_short(self._traces)
+        for name, traces, array in (
+            ("JSON Lines file", self._traces, False),
+            ("JSON array", self._traces, True),
+            ("JSON Lines file of short traces", short, False),
+        ):
+            log = self._folder / "huge.json"
+            inputs.copies(traces, log, 2**30 // inputs.copies(traces, log, 1).stat().st_size + 1, array=array)
             yield f"Memory, on a 1 GB {name}", f"{self._ingest(log, jobs=2).megabytes:.0f} MB", "under 400 MB"
 
     def graphs(self) -> Iterator[Line]:

@@ -1,4 +1,4 @@
-"""Find the files to read, and give each sample in one its digest."""
+"""Find the files to read."""
 
 import os
 from collections.abc import Collection, Iterable, Iterator
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dotstore.errors import NotFoundError
-from dotstore.model.identity import digest_of
 
 STDIN = "-"
 
@@ -63,36 +62,3 @@ def _walk(top: Path) -> Iterator[Path]:
         yield from (path for path in paths if path.is_file())
     # Opening one of these fails again, which is then reported like any unreadable file.
     yield from (Path(error.filename) for error in unreadable if isinstance(error, PermissionError))
-
-
-class Occurrences:
-    """Counts identical samples within one file, so that ten of them stay ten traces."""
-
-    def __init__(self, earlier: Iterable[str] = ()) -> None:
-        # 64 bits of each digest are plenty to tell a file's samples apart, in a third of the memory.
-        self._seen = {_short(digest) for digest in earlier}
-        self._next: dict[int, int] = {}
-
-    def __len__(self) -> int:
-        return len(self._seen)
-
-    def __contains__(self, digest: str) -> bool:
-        return _short(digest) in self._seen
-
-    def digest(self, key: str, given: str | None = None) -> str:
-        """The digest of the next sample with this key. An export's own digest is kept."""
-        digest = given or self._unused_digest(key)
-        self._seen.add(_short(digest))
-        return digest
-
-    def _unused_digest(self, key: str) -> str:
-        occurrence = self._next.get(_short(key), 0)
-        while (digest := digest_of(key, occurrence)) in self:
-            occurrence += 1
-        if occurrence:
-            self._next[_short(key)] = occurrence + 1
-        return digest
-
-
-def _short(digest: str) -> int:
-    return int(digest[:16], 16)

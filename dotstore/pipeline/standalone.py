@@ -12,7 +12,8 @@ from dotstore.hooks.registry import PluginSource, Registry, load_registry
 from dotstore.model.graph import Node
 from dotstore.model.results import Finding, Label, Results
 from dotstore.model.trace import Trace
-from dotstore.pipeline.files import LogPath, Occurrences, PathLike, find_logs
+from dotstore.pipeline.files import LogPath, PathLike, find_logs
+from dotstore.pipeline.occurrences import Occurrences
 from dotstore.pipeline.plan import Plan, make_plan
 from dotstore.pipeline.run import Case, run_steps
 from dotstore.pipeline.settings import Settings

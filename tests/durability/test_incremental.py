@@ -49,6 +49,17 @@ def test_only_what_is_new_is_parsed(spied, log):
     assert tuples(store, "select traces, position from sources") == [(3, log.stat().st_size)]
 
 
+def test_what_a_file_gave_before_is_recalled_whole_across_pages(spied, log, monkeypatch):
+    monkeypatch.setattr("dotstore.store.ingest.origins._PAGE", 2)
+    with_reader, parsed = spied
+    store = with_reader()
+    ingest(store, write(log, [{"spy": "a"}] * 5))
+    assert ingest(store, append(log, [{"spy": "a"}])) == (1, 5, 0)
+    assert len(parsed) == 6
+    assert ingest(store, write(log, [{"spy": "b"}])) == (1, 0, 0)
+    assert column(store, "select trace_id from origins") == [7]
+
+
 def test_a_file_that_has_been_left_alone_is_not_even_opened(store, log, monkeypatch):
     ingest(store, write(log, chains(2)))
     monkeypatch.setattr("dotstore.store.ingest.sources._SETTLED_NANOSECONDS", -(10**9))

@@ -89,8 +89,7 @@ def _sort_out(batch: Batch, prepared: Prepared) -> tuple[dict[int, Sample], dict
             sample.visit.tally(sample.record.provisional).traces += 1
     refusals = rejects.by_record(refused)
     for reject_hash, (visit, record, _) in refusals.items():
-        visit.tally(record.provisional).rejected += reject_hash not in visit.reject_hashes
-        visit.reject_hashes.add(reject_hash)
+        visit.tally(record.provisional).rejected += visit.reject_hashes.add(reject_hash)
     return accepted, refusals
 
 

@@ -1,13 +1,18 @@
 """Which samples each file holds: what a resumed reading counts from, and what `--replace` rebuilds."""
 
+from __future__ import annotations
+
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dotstore.model.clean import clean_text
+from dotstore.pipeline.occurrences import Occurrences
 from dotstore.store.dialects import Connection
-from dotstore.store.ingest.scan import Sample
-from dotstore.store.ingest.sources import Visit
+from dotstore.store.ingest.sources import Tally, Visit
+
+if TYPE_CHECKING:
+    from dotstore.store.ingest.scan import Sample
 
 
 class Origin(NamedTuple):
@@ -22,6 +27,7 @@ class Origin(NamedTuple):
 
 _SELECT = f"select {', '.join(Origin._fields)} from _origins"
 _ONE = "source_id = ? and digest = ?"
+_PAGE = 10_000
 
 
 def record(
@@ -50,17 +56,34 @@ def record(
     connection.bulk_insert("_origins", columns)
 
 
+def prepare_resume(connection: Connection, visit: Visit) -> None:
+    """Pick up the counts of identical samples. If they are incomplete, the file is read from the top."""
+    assert visit.earlier is not None
+    bookmark = visit.earlier.bookmark
+    settled = Tally(*bookmark["settled"])
+    before = _of_source(connection, visit.earlier.id, f"ordinal < {settled.samples:d}")
+    occurrences = Occurrences(origin.digest for origin in before)
+    if len(occurrences) == settled.samples:
+        visit.resume, visit.occurrences, visit.settled = bookmark["resume"], occurrences, settled
+
+
 def unseen(connection: Connection, visit: Visit) -> list[Origin]:
     """The samples that an earlier reading of the file gave and this one did not, in the file's order."""
     if visit.earlier is None or visit.snapshot is None:
         return []
-    if visit.resume:
-        first = visit.earlier.bookmark["settled"][0]
-        rows = connection.run(f"{_SELECT} where source_id = ? and ordinal >= ?", visit.earlier.id, first)
-    else:
-        rows = connection.run(f"{_SELECT} where source_id = ?", visit.earlier.id)
-    missed = [origin for origin in map(Origin._make, rows) if origin.digest not in visit.occurrences]
+    read_again = f"ordinal >= {visit.earlier.bookmark['settled'][0]:d}" if visit.resume else "true"
+    earlier = _of_source(connection, visit.earlier.id, read_again)
+    missed = [origin for origin in earlier if origin.digest not in visit.occurrences]
     return sorted(missed, key=lambda origin: origin.ordinal or 0)
+
+
+def _of_source(connection: Connection, source_id: int, condition: str) -> Iterator[Origin]:
+    """A page at a time, as one file may hold millions of samples."""
+    query = f"{_SELECT} where source_id = ? and digest > ? and {condition} order by digest limit {_PAGE}"
+    last = ""
+    while page := list(map(Origin._make, connection.run(query, source_id, last))):
+        yield from page
+        last = page[-1].digest
 
 
 def deleted_among(connection: Connection, source_ids: Iterable[int]) -> list[Origin]:

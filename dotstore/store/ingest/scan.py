@@ -11,7 +11,7 @@ from dotstore.pipeline.files import LogPath
 from dotstore.reading.draft import Draft
 from dotstore.reading.log import Log, Parsed
 from dotstore.store.dialects import Database
-from dotstore.store.ingest import sources
+from dotstore.store.ingest import origins, sources
 from dotstore.store.ingest.job import Job
 from dotstore.store.ingest.sources import Visit
 from dotstore.store.receipt import Receipt
@@ -119,7 +119,7 @@ class Scanner:
         else:
             if action == "resume":
                 with self._database.reading() as connection:
-                    sources.prepare_resume(connection, visit)
+                    origins.prepare_resume(connection, visit)
                 if self._count_known:
                     self._count(visit, visit.settled.traces, visit.settled.rejected)
             yield from self._read(visit)

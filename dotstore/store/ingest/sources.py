@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from dotstore.model.clean import dump_json
-from dotstore.pipeline.files import LogPath, Occurrences
+from dotstore.pipeline.files import LogPath
+from dotstore.pipeline.occurrences import Occurrences, Seen
 from dotstore.store.dialects import Connection
 from dotstore.store.ingest.job import Job
 from dotstore.store.times import now, time_text
@@ -73,7 +74,7 @@ class Visit:
     #: Counted up to the place from which the next reading would resume, and after it.
     settled: Tally = field(default_factory=Tally)
     provisional: Tally = field(default_factory=Tally)
-    reject_hashes: set[str] = field(default_factory=set)
+    reject_hashes: Seen = field(default_factory=Seen)
     #: It failed before it gave a sample.
     unreadable: bool = False
     #: What `sources` is to say, known once the file has been read to its end.
@@ -143,19 +144,6 @@ def decide(visit: Visit, job: Job) -> Literal["read", "resume", "unchanged", "ot
     if visit.change == "unchanged" and (job.patient or not bookmark["waiting"]):
         return "unchanged"
     return "resume" if bookmark["resume"] else "read"
-
-
-def prepare_resume(connection: Connection, visit: Visit) -> None:
-    """Pick up the counts of identical samples. If they are incomplete, the file is read from the top."""
-    assert visit.earlier is not None
-    bookmark = visit.earlier.bookmark
-    settled = Tally(*bookmark["settled"])
-    query = "select digest from _origins where source_id = ? and ordinal < ?"
-    occurrences = Occurrences(
-        digest for (digest,) in connection.run(query, visit.earlier.id, settled.samples)
-    )
-    if len(occurrences) == settled.samples:
-        visit.resume, visit.occurrences, visit.settled = bookmark["resume"], occurrences, settled
 
 
 def enter(connection: Connection, visits: Iterable[Visit], job: Job) -> tuple[dict[Visit, int], set[int]]:
