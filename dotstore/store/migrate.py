@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Collection
+from contextlib import closing
 from pathlib import Path
 
 from dotstore.errors import NotFoundError, StoreError
@@ -35,10 +36,10 @@ def ensure_current(database: Database, *, create: bool, migrate: bool) -> None:
 
 
 def peek(database: Database) -> tuple[set[str], str | None]:
-    """The names of its tables, and its dotstore revision if it has one. Creates and changes nothing."""
+    """The names of its tables, and its dotstore revision if it has one. Changes nothing, and keeps nothing open."""
     if not database.exists():
         return set(), None
-    with database.reading() as connection:
+    with closing(database), database.reading() as connection:
         return connection.names(), current_revision(connection)
 
 

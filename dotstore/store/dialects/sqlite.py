@@ -6,6 +6,7 @@ import json
 import os
 import sqlite3
 import time
+import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
@@ -44,6 +45,7 @@ class Sqlite(Database):
 
     def __init__(self, location: str) -> None:
         self._idle: list[SqliteConnection] = []
+        _in_use[id(self)] = self
         if location.startswith("sqlite") and "://" in location:
             location = location.partition("://")[2].removeprefix("/") or ":memory:"
         self.label = location
@@ -77,7 +79,8 @@ class Sqlite(Database):
         try:
             connection = idle.pop()  # The one that was used last has the warmest cache.
         except IndexError:
-            connection = SqliteConnection(self, self._connect())
+            # Through a proxy, so that an idle connection does not keep a dropped database alive.
+            connection = SqliteConnection(weakref.proxy(self), self._connect())
         try:
             yield connection
             connection.end()
@@ -94,6 +97,9 @@ class Sqlite(Database):
         with suppress(IndexError):
             while True:
                 idle.pop().close()
+
+    def __del__(self) -> None:
+        self.close()
 
     def _explain(self, error: BaseException) -> StoreError | None:
         if not isinstance(error, sqlite3.Error):
@@ -178,6 +184,20 @@ class Sqlite(Database):
     @staticmethod
     def week(time: str) -> str:
         return f"date({time}, '-6 days', 'weekday 1')"
+
+
+_in_use = weakref.WeakValueDictionary[int, Sqlite]()
+
+
+def _close_before_fork() -> None:
+    """A child would inherit SQLite's note of the locks held, but not the locks, and then its writes can be lost."""
+    for reference in _in_use.valuerefs():
+        if database := reference():
+            database.close()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_close_before_fork)
 
 
 def _authorize(action: int, first: str | None, second: str | None, *_: str | None) -> int:
