@@ -65,11 +65,16 @@ def current_revision(connection: Connection) -> str | None:
 
 def _create(connection: Connection) -> None:
     """Without Alembic, and on SQLite without SQLAlchemy, since importing them takes longer than a small ingest."""
-    if statements := connection.database.empty_store():
+    statements = connection.database.empty_store()
+    if statements is None:
+        create_from_schema(connection)
+    else:
         for statement in statements:
             connection.run(statement)
-    else:
-        create_from_schema(connection)
+    connection.run(  # Alembic may have made it, and left it empty.
+        f"create table if not exists {version.VERSION_TABLE} (version_num varchar(32) not null, "
+        f"constraint {version.VERSION_TABLE}_pkc primary key (version_num))"
+    )
     connection.run(f"insert into {version.VERSION_TABLE} values (?)", version.HEAD)
 
 
@@ -78,10 +83,6 @@ def create_from_schema(connection: Connection) -> None:
 
     schema.metadata.create_all(connection.alchemy, checkfirst=False)
     views.create_views(connection)
-    connection.run(
-        f"create table if not exists {version.VERSION_TABLE} (version_num varchar(32) not null, "
-        f"constraint {version.VERSION_TABLE}_pkc primary key (version_num))"
-    )
 
 
 def upgrade(connection: Connection) -> None:

@@ -66,6 +66,15 @@ def test_alembic_makes_the_same_store_as_a_first_open(dialect, new_url, checkout
         assert store.add("Second.") == 2
 
 
+def test_a_database_with_only_alembics_empty_table_becomes_a_store(url, checkout):
+    subprocess.run(
+        [sys.executable, "-m", "alembic", "-x", f"db={url}", "stamp", "base"], cwd=checkout, check=True
+    )
+    assert list(layout(url)[0]) == [version.VERSION_TABLE]
+    with dotstore.open(url) as store:
+        assert store.add("First.") == 1
+
+
 def test_another_applications_database_is_refused_untouched(url):
     execute(url, "create table invoices (id int)", "create table alembic_version (version_num text)")
     before = layout(url)

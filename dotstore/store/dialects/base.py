@@ -128,9 +128,9 @@ class Database(ABC):
     @abstractmethod
     def full_text(self) -> FullText: ...
 
-    def empty_store(self) -> list[str]:
-        """The statements that make an empty store, if they are at hand without SQLAlchemy."""
-        return []
+    def empty_store(self) -> list[str] | None:
+        """The statements that make an empty store, or None if they have to be built from the schema."""
+        return None
 
     def backup(self, target: Path) -> bool:
         """Copy it to a new SQLite file by its own means, or return False if it has none."""

@@ -174,7 +174,7 @@ class Sqlite(Database):
         return Fts5()
 
     def empty_store(self) -> list[str]:
-        return EMPTY_STORE.read_text().split(";\n")
+        return EMPTY_STORE.read_text().removesuffix(";\n").split(";\n")
 
     def backup(self, target: Path) -> bool:
         with self.explained(), closing(self._connect()) as source, closing(sqlite3.connect(target)) as copy:

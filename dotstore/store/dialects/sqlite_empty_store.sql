@@ -360,7 +360,6 @@ CREATE VIEW model_weeks as
         select model, run, week, count(*) as traces, count(distinct problem_key) as problems, count(correct) as graded,
                avg(cast(case when correct then 1 when not correct then 0 end as double precision)) as accuracy, avg(cast(reward as double precision)) as mean_reward, avg(cast(case when valid then 1 else 0 end as double precision)) as valid_share, avg(cast(node_count as double precision)) as mean_steps, avg(cast(output_tokens as double precision)) as mean_output_tokens, avg(cast(depth as double precision)) as mean_depth, avg(cast(branching as double precision)) as mean_branching, avg(cast(backtracks as double precision)) as mean_backtracks
         from trace_summary group by model, run, week;
-CREATE TABLE _dotstore_version (version_num varchar(32) not null, constraint _dotstore_version_pkc primary key (version_num));
 CREATE INDEX ix__edges_history_trace_id ON _edges_history (trace_id);
 CREATE INDEX ix__labels_history_trace_id ON _labels_history (trace_id);
 CREATE INDEX ix__origins_digest ON _origins (digest);
