@@ -1,10 +1,12 @@
 import csv
 import io
 import json
+import sqlite3
 
 import pytest
 
 import dotstore
+from dotstore.store.dialects import sqlite
 
 ENDLESS = "with recursive n(i) as (select 1 union all select i + 1 from n) select {} from n"
 
@@ -45,6 +47,24 @@ def test_sql_cannot_write(filled, statement, tmp_path):
         filled.sql(statement.format(folder=tmp_path))
     assert filled.sql("select model from traces") == [{"model": "m"}]
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("statement", ["delete from traces", "vacuum", "begin", "pragma user_version = 3"])
+def test_sqlite_says_why_it_refuses(statement):
+    with dotstore.open(":memory:") as store, pytest.raises(dotstore.QueryError, match="read-only"):
+        store.sql(statement)
+
+
+@pytest.mark.parametrize("moment", [sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION])
+def test_ctrl_c_while_a_query_is_checked_is_not_taken_for_a_write(moment, monkeypatch):
+    def interrupted(action, *_):
+        if action == moment:
+            raise KeyboardInterrupt
+        return True
+
+    monkeypatch.setattr(sqlite, "_only_reads", interrupted)
+    with dotstore.open(":memory:") as store, pytest.raises(KeyboardInterrupt):
+        store.sql("select lower(model) from traces")
 
 
 def test_both_databases_give_the_same_python_types(filled):
@@ -91,7 +111,9 @@ def test_a_parameter_is_a_number_or_text_as_the_query_needs(filled, cli):
     ]
 
 
-@pytest.mark.parametrize("query", ["selct 1", "select nope from traces", "select :missing", " "])
+@pytest.mark.parametrize(
+    "query", ["selct 1", "select nope from traces", "select authorized", "select :missing", " "]
+)
 def test_a_bad_query_is_one_line(filled, cli, query):
     [line] = cli("sql", query, code=1).stderr.splitlines()
     assert line.startswith("Error: bad query: ")

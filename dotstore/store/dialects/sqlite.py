@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 from dotstore.errors import QueryError, StoreError
 from dotstore.store.dialects.base import Conflict, Cursor, Database
 from dotstore.store.dialects.sqlite_connection import SqliteConnection, when_free
+from dotstore.store.times import time_text
 
 if TYPE_CHECKING:
     from sqlalchemy import Table
@@ -129,7 +130,7 @@ class Sqlite(Database):
     def query(self, sql: str, params: Mapping[str, Any], timeout: float | None) -> Iterator[Cursor]:
         with self.explained(), closing(self._connect(detect_types=sqlite3.PARSE_DECLTYPES)) as connection:
             connection.execute("pragma query_only = on")
-            connection.set_authorizer(_authorize)
+            connection.set_authorizer(authorizer := _Authorizer())
             deadline = time.monotonic() + (timeout or float("inf"))
             # Running Python here also lets Ctrl-C end a long query.
             connection.set_progress_handler(lambda: time.monotonic() > deadline, 20_000)
@@ -137,13 +138,15 @@ class Sqlite(Database):
                 yield connection.execute(sql, {name: _bindable(value) for name, value in params.items()})
             except (sqlite3.Error, OverflowError) as error:
                 code = getattr(error, "sqlite_errorname", "")
-                if code in ("SQLITE_AUTH", "SQLITE_READONLY") or "authoriz" in str(error):
-                    raise QueryError("sql is read-only: that statement could change something") from error
-                if code != "SQLITE_INTERRUPT":
-                    raise QueryError(f"bad query: {error}") from error
-                if time.monotonic() > deadline:
+                if code == "SQLITE_INTERRUPT" and time.monotonic() > deadline:
                     raise QueryError(f"the query took longer than {timeout:g} s") from error
-                raise KeyboardInterrupt from None
+                # The driver turns Ctrl-C into an interruption or a refusal, by which of our functions was running.
+                refused = code == "SQLITE_AUTH" or str(error).startswith("not authorized to use function")
+                if code == "SQLITE_INTERRUPT" or (refused and not authorizer.denied):
+                    raise KeyboardInterrupt from None
+                if authorizer.denied or code == "SQLITE_READONLY":
+                    raise QueryError("sql is read-only: that statement could change something") from error
+                raise QueryError(f"bad query: {error}") from error
 
     def insert(self, table: Table) -> Any:
         from sqlalchemy.dialects.sqlite import insert
@@ -200,19 +203,27 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_close_before_fork)
 
 
-def _authorize(action: int, first: str | None, second: str | None, *_: str | None) -> int:
+class _Authorizer:
     """A read-only connection still allows ATTACH and VACUUM INTO, which create files."""
+
+    denied = False
+
+    def __call__(self, action: int, first: str | None, second: str | None, *_: str | None) -> int:
+        if _only_reads(action, first, second):
+            return sqlite3.SQLITE_OK
+        self.denied = True
+        return sqlite3.SQLITE_DENY
+
+
+def _only_reads(action: int, first: str | None, second: str | None) -> bool:
     if action == sqlite3.SQLITE_PRAGMA:
-        allowed = first in _DESCRIBING_PRAGMAS or (first in _REPORTING_PRAGMAS and second is None)
-    elif action == sqlite3.SQLITE_UPDATE:
-        allowed = first == "sqlite_master"  # Opening json_each and its like asks this, and writes nothing.
-    else:
-        allowed = action in _READS
-    return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
+        return first in _DESCRIBING_PRAGMAS or (first in _REPORTING_PRAGMAS and second is None)
+    if action == sqlite3.SQLITE_UPDATE:
+        return first == "sqlite_master"  # Opening json_each and its like asks this, and writes nothing.
+    return action in _READS
 
 
 def _bindable(value: Any) -> Any:
     if isinstance(value, datetime):
-        moment = value.astimezone(UTC) if value.tzinfo else value
-        return moment.replace(tzinfo=None).isoformat(" ", "microseconds")
+        return time_text(value if value.tzinfo else value.replace(tzinfo=UTC))
     return value
