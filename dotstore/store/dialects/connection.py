@@ -34,7 +34,7 @@ class Connection(ABC):
 
     @abstractmethod
     def run(self, sql: str, *values: Any) -> Sequence[Any]:
-        """The statement's rows, if it gives any."""
+        """The statement's rows, if it gives any. Write no `?` but for a value, not even inside quotes."""
 
     @abstractmethod
     def run_many(self, sql: str, rows: Sequence[tuple[Any, ...]]) -> None:

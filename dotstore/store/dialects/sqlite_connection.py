@@ -86,7 +86,7 @@ class SqliteConnection(Connection):
 
     def bulk_insert(self, table: str, columns: ByColumn) -> None:
         """Binding is most of the cost, so bind a constant column once, and many rows to each statement."""
-        count = len(next(iter(columns.values())))
+        (count,) = set(map(len, columns.values()))
         constant = {name: values[0] for name, values in columns.items() if count > 1 and _is_constant(values)}
         varying = [name for name in columns if name not in constant]
         shared = {name: value for name, value in constant.items() if value is not None}

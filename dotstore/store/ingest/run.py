@@ -157,8 +157,10 @@ def run_deferred(
         return
     from dotstore.store import backfill
 
+    query = """select t.id from sources s join _origins o on o.source_id = s.id
+               join traces t on t.digest = o.digest where s.path in"""
     with database.reading() as connection:
-        rows = connection.run_in("select trace_id from origins where path in", among=map(str, logs))
+        rows = connection.run_in(query, among=map(str, logs))
     ids = sorted({trace_id for (trace_id,) in rows})
     # What failed a moment ago is not tried again.
     task = backfill.Backfill(database.location, job.recipe, passed_over=frozenset(receipt.errors))

@@ -113,9 +113,9 @@ class Scanner:
                 self._batch.restamped.append(visit)
             if self._count_known:
                 receipt.unchanged += 1
-                self._count(visit, earlier.traces, earlier.rejected)
+                self._count(visit, earlier.traces or 0, earlier.rejected or 0)
                 if earlier.state == "skipped":
-                    receipt.skipped[earlier.path] = earlier.note
+                    receipt.skipped[earlier.path] = earlier.note or ""
         else:
             if action == "resume":
                 with self._database.reading() as connection:

@@ -30,14 +30,15 @@ class Source(NamedTuple):
     id: int
     path: str
     state: str
-    note: str
+    note: str | None
     format: str | None
-    traces: int
-    rejected: int
-    size: int
+    traces: int | None
+    rejected: int | None
+    size: int | None
     sha256: str | None
     #: As the driver gives it, and only to be given back.
     read_at: Any
+    #: The JSON columns, which `known_sources` takes to be the last two.
     flags: Any
     bookmark: Any
 
@@ -101,7 +102,7 @@ def look_at(log: LogPath, earlier: Source | None) -> Visit:
         return Visit(log, None, "new", earlier)
     stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
     if earlier and earlier.sha256 and earlier.bookmark["stamp"] == stamp:
-        return Visit(log, Snapshot(earlier.size, earlier.sha256, stamp), "unchanged", earlier)
+        return Visit(log, Snapshot(status.st_size, earlier.sha256, stamp), "unchanged", earlier)
     trusted = time.time_ns() - status.st_ctime_ns > _SETTLED_NANOSECONDS
     prefix, whole = _hashes(log.path, min((earlier and earlier.size) or 0, status.st_size), status.st_size)
     change: Change
