@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 import inputs
 from harness import DOTSTORE, Measured, measure, peer_python
@@ -54,6 +54,15 @@ class Bench:
         """On as many cores as jobs, unless it is not `pinned` or picks its own."""
         command = [*DOTSTORE, "--db", into or self._new_file(), "ingest", *arguments]
         return measure(command + ["--jobs", jobs] * bool(jobs), cores=jobs if pinned else None)
+
+    def _growth(self, one: Path, ten: Path) -> float:
+        """Five short ingests stand on each side of the long one, as a single one can miss a slow spell."""
+        ratios = []
+        for _ in range(self._repeat):
+            times = [self._ingest(log).seconds for log in [one] * 5 + [ten] + [one] * 5]
+            tenfold = times.pop(5)
+            ratios.append(tenfold / mean(times))
+        return median(ratios)
 
     def default(self) -> Iterator[Line]:
         """cotstruct takes minutes, so it signs a fifth of the texts after each of five ingests, to share any drift."""
@@ -144,8 +153,7 @@ class Bench:
         """Grows a store to 5 million steps."""
         one = inputs.copies(self._traces, self._folder / "one.jsonl", 1)
         ten = inputs.copies(self._traces, self._folder / "ten.jsonl", 10, first=1)
-        once, tenfold = self._in_turns(partial(self._ingest, one), partial(self._ingest, ten))
-        yield "Ten times the input", f"{tenfold / once:.1f} × the time", "at most 11 ×"
+        yield "Ten times the input", f"{self._growth(one, ten):.1f} × the time", "at most 11 ×"
         many = inputs.copies(self._traces, ten, -(-5_000_000 // self._steps), first=1)
         self._ingest(many, into=(large := self._new_file("large.db")), jobs=2)
 
