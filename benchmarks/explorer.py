@@ -19,7 +19,7 @@ import dotstore
 from dotstore.web.app import create_app
 from dotstore.web.console import SqlLimits
 from dotstore.web.hosts import Access
-from dotstore.web.source import Source
+from dotstore.web.served import ServedStore
 
 SMALL, LARGE = 1_000, 100_000
 SHORT, LONG = 100, 10_000
@@ -82,7 +82,7 @@ def times(store: Path, paths: list[str]) -> dict[str, tuple[float, float]]:
     """For each path, the CPU seconds that a new explorer's first answer takes, and the median of five more."""
     found = {}
     for path in paths:
-        with closing(Source(lambda: dotstore.open(store, create=False))) as source:
+        with closing(ServedStore(lambda: dotstore.open(store, create=False))) as source:
             client = create_app(source, Access(), SqlLimits()).test_client()
             seconds = []
             for _ in range(6):

@@ -6,9 +6,9 @@ from typing import Any
 from alembic import context
 from sqlalchemy import Text
 
-from dotstore.store import migrate, schema, version, views
-from dotstore.store.dialects import Connection, database_at
-from dotstore.store.types import Json
+from dotstore.db import migrate, schema, version, views
+from dotstore.db.dialects import Connection, database_at
+from dotstore.db.types import Json
 
 
 def is_ours(item: Any, name: str | None, kind: str, reflected: bool, counterpart: Any) -> bool:

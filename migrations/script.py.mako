@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from alembic import op
 
-import dotstore.store.types
+import dotstore.db.types
 ${imports if imports else ""}
 revision = ${repr(up_revision)}
 down_revision = ${repr(down_revision)}

@@ -20,7 +20,7 @@ _LISTED = 50
 @pass_app
 def sql(app: App, query: str, params: dict[str, str], output_format: str) -> None:
     """Run a read-only SQL query, or - for one from standard input."""
-    from dotstore.store.parameters import typed_params
+    from dotstore.parameters import typed_params
 
     store = app.open()
     query = sys.stdin.read() if query == "-" else query

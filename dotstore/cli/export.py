@@ -43,7 +43,7 @@ def export(
     Their graphs:                     mermaid, dot (or graphviz), graphml
     The rows of --query:              csv, parquet, jsonl, json
     """
-    from dotstore.store.parameters import typed_params
+    from dotstore.parameters import typed_params
 
     if query is None and params:
         raise click.UsageError("--param gives values to a query: add --query")

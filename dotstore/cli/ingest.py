@@ -69,7 +69,7 @@ def ingest(
     **flags: Any,
 ) -> None:
     """Read logs from files, folders or - into the store."""
-    from dotstore.pipeline.files import require_paths
+    from dotstore.reading.files import require_paths
 
     if follow and (dry_run or scheduler):
         raise dotstore.UsageError("--follow cannot be used with --dry-run or --scheduler")

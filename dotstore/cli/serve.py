@@ -63,12 +63,12 @@ def serve(
     from dotstore.web import overview, server
     from dotstore.web.app import create_app
     from dotstore.web.console import SqlLimits
-    from dotstore.web.source import NoStoreError, Source
+    from dotstore.web.served import NoStoreError, ServedStore
 
     def open_store() -> dotstore.Store:
         return dotstore.open(app.db, plugins=app.plugins, create=False, migrate=app.migrate)
 
-    with closing(Source(open_store)) as source:
+    with closing(ServedStore(open_store)) as source:
         try:
             status = f"Serving {source.store().url}."
             source.count_ahead(overview.counts)

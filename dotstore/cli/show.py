@@ -21,7 +21,7 @@ from dotstore.escape import printable
 @pass_app
 def show(app: App, trace_id: str, full: bool, source: bool, output_format: str) -> None:
     """Show one trace, by id or digest prefix, with its statuses and findings."""
-    from dotstore.render.report import trace_report
+    from dotstore.export.report import trace_report
 
     store = app.open()
     if source:

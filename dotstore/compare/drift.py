@@ -16,11 +16,11 @@ from dotstore.compare.measures import Measure, load_measures
 from dotstore.compare.pairing import pair_up
 from dotstore.compare.selection import By, grouped
 from dotstore.compare.sparse import Floats
+from dotstore.db.query import Rows
 from dotstore.errors import NotFoundError, UsageError
-from dotstore.store.query import Rows
 
 if TYPE_CHECKING:
-    from dotstore.store.facade import Store
+    from dotstore.store import Store
 
 
 @dataclass(frozen=True)

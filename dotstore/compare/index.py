@@ -13,11 +13,11 @@ from dotstore.compare.simstruct import WHY_UNSIGNED, Comparable, signature_of
 from dotstore.compare.sparse import Floats, Ints
 from dotstore.compare.vectors import Stored, Vectors, Vocabulary
 from dotstore.compare.weights import DECIMALS, PARTS, Weights, checked_weights
+from dotstore.db.query import Rows
 from dotstore.errors import NotFoundError, UsageError
-from dotstore.store.query import Rows
 
 if TYPE_CHECKING:
-    from dotstore.store.facade import Store
+    from dotstore.store import Store
 
 
 class SignatureIndex:

@@ -14,7 +14,7 @@ from dotstore.compare.selection import of_traces
 from dotstore.compare.sparse import Floats
 
 if TYPE_CHECKING:
-    from dotstore.store.facade import Store
+    from dotstore.store import Store
 
 _TRACES = """
     select t.id, t.node_count as steps, t.output_tokens, t.reasoning_tokens, t.valid, t.correct, t.reward,

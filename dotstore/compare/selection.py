@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 from dotstore.errors import UsageError
 
 if TYPE_CHECKING:
-    from dotstore.store.facade import Store
-    from dotstore.store.query import Rows
+    from dotstore.db.query import Rows
+    from dotstore.store import Store
 
 #: A name, or several.
 By = str | Sequence[str] | None

@@ -8,12 +8,12 @@ from dotstore.compare.index import SignatureIndex
 from dotstore.compare.selection import PROBLEM_LABEL, of_traces
 from dotstore.compare.simstruct import signature_of, warn_of_unsigned
 from dotstore.compare.weights import Weights, checked_weights
+from dotstore.db.query import Rows
 from dotstore.errors import UsageError
 from dotstore.model.trace import Trace
-from dotstore.store.query import Rows
 
 if TYPE_CHECKING:
-    from dotstore.store.facade import Store
+    from dotstore.store import Store
 
 
 def similar(

@@ -19,11 +19,11 @@ from dotstore.compare.simstruct import warn_of_unsigned
 from dotstore.compare.sparse import Floats
 from dotstore.compare.vectors import Vectors, Vocabulary
 from dotstore.compare.weights import DECIMALS, Weights, checked_weights
+from dotstore.db.query import Rows
 from dotstore.errors import DotstoreWarning, UsageError
-from dotstore.store.query import Rows
 
 if TYPE_CHECKING:
-    from dotstore.store.facade import Store
+    from dotstore.store import Store
 
 _STABILITY = ("traces", "problems", "iqv", "ad", "sr", "entropy")
 _CENTROIDS = ("problem_key", "samples", "trace_id", "iqv", "problem")

@@ -17,7 +17,7 @@ _KINDS = ("validator", "classifier", "analyzer")
 
 
 @dataclass(frozen=True)
-class Step:
+class PlannedPlugin:
     """A plugin with its options settled, and `classifier` in its needs replaced by the chosen one."""
 
     plugin: Plugin
@@ -55,20 +55,20 @@ def _short_hash(*parts: str | None) -> str:
 @dataclass(frozen=True)
 class Plan:
     #: Every loaded plugin, each after its inputs.
-    steps: Mapping[str, Step]
+    plugins: Mapping[str, PlannedPlugin]
     #: The names of those that are to run, in the same order.
     active: tuple[str, ...]
     classifier: str
 
-    def stages(self) -> tuple[list[Step], list[Step]]:
-        """The steps that run with the batch, then the slow or paid ones and whatever waits for them."""
+    def stages(self) -> tuple[list[PlannedPlugin], list[PlannedPlugin]]:
+        """The plugins that run with the batch, then the slow or paid ones and whatever waits for them."""
         waiting: set[str] = set()
         for name in self.active:
-            if not self.steps[name].plugin.default or waiting.intersection(self.steps[name].inputs):
+            if not self.plugins[name].plugin.default or waiting.intersection(self.plugins[name].inputs):
                 waiting.add(name)
         return (
-            [self.steps[name] for name in self.active if name not in waiting],
-            [self.steps[name] for name in self.active if name in waiting],
+            [self.plugins[name] for name in self.active if name not in waiting],
+            [self.plugins[name] for name in self.active if name in waiting],
         )
 
 
@@ -82,7 +82,7 @@ def make_plan(
     timeout: float | None = None,
 ) -> Plan:
     """Plan the default plugins, or those in `only` and what they need, plus `with_` and less `without`."""
-    steps = _ordered([_step(plugin, plugins, settings, timeout) for plugin in plugins.values()])
+    stage = _ordered([_planned(plugin, plugins, settings, timeout) for plugin in plugins.values()])
 
     def resolved(names: Collection[str], *also_known: str) -> set[str]:
         names = [names] if isinstance(names, str) else names
@@ -95,18 +95,20 @@ def make_plan(
     wanted = set(named)
     if not only and ALL not in excluded:
         wanted |= {n for n in automatic if not isinstance(plugins[n], Classifier) or n == settings.classifier}
-    for step in reversed(steps.values()):
-        if step.name in wanted - excluded:
-            wanted |= automatic.intersection(step.inputs)
+    for planned in reversed(stage.values()):
+        if planned.name in wanted - excluded:
+            wanted |= automatic.intersection(planned.inputs)
     if settings.classifier not in plugins:
         excluded.add(settings.classifier)
-    for step in steps.values():
-        if excluded.intersection(step.requires) and step.name not in named:
-            excluded.add(step.name)
-    return Plan(steps, tuple(name for name in steps if name in wanted - excluded), settings.classifier)
+    for planned in stage.values():
+        if excluded.intersection(planned.requires) and planned.name not in named:
+            excluded.add(planned.name)
+    return Plan(stage, tuple(name for name in stage if name in wanted - excluded), settings.classifier)
 
 
-def _step(plugin: Plugin, plugins: Mapping[str, Plugin], settings: Settings, timeout: float | None) -> Step:
+def _planned(
+    plugin: Plugin, plugins: Mapping[str, Plugin], settings: Settings, timeout: float | None
+) -> PlannedPlugin:
     def resolved(names: Iterable[str]) -> tuple[str, ...]:
         return tuple(settings.classifier if n == CLASSIFIER else n for n in names if n != ANNOTATIONS)
 
@@ -124,7 +126,7 @@ def _step(plugin: Plugin, plugins: Mapping[str, Plugin], settings: Settings, tim
         identity = sha256_of([plugin.name, plugin.version, clean_json(options | files)])
     except (OSError, ValueError) as error:
         identity, fault = plugin.name, f"its options cannot be used: {error}"
-    return Step(
+    return PlannedPlugin(
         plugin,
         options,
         identity,
@@ -137,14 +139,14 @@ def _step(plugin: Plugin, plugins: Mapping[str, Plugin], settings: Settings, tim
     )
 
 
-def _ordered(steps: Iterable[Step]) -> dict[str, Step]:
+def _ordered(stage: Iterable[PlannedPlugin]) -> dict[str, PlannedPlugin]:
     """Validators, classifiers, then analyzers, each by name, except that inputs come first."""
-    pending = {s.name: s for s in sorted(steps, key=lambda s: (_KINDS.index(s.plugin.kind), s.name))}
-    ordered: dict[str, Step] = {}
+    pending = {s.name: s for s in sorted(stage, key=lambda s: (_KINDS.index(s.plugin.kind), s.name))}
+    ordered: dict[str, PlannedPlugin] = {}
     while pending:
         ready = next((s for s in pending.values() if not pending.keys() & s.inputs), None)
         if ready is None:
             stuck = f"its requirements form a cycle, among {', '.join(pending)}"
-            return ordered | {name: replace(step, fault=stuck) for name, step in pending.items()}
+            return ordered | {name: replace(planned, fault=stuck) for name, planned in pending.items()}
         ordered[ready.name] = pending.pop(ready.name)
     return ordered

@@ -1,4 +1,4 @@
-"""Run planned steps over a batch of traces. A plugin's failure is a value, never an exception."""
+"""Run planned plugins over a batch of traces. A plugin's failure is a value, never an exception."""
 
 import pickle
 import random
@@ -16,7 +16,7 @@ from dotstore.model.results import Results
 from dotstore.model.trace import Trace
 from dotstore.pipeline.collect import NO_RESULTS, collect
 from dotstore.pipeline.deadline import within
-from dotstore.pipeline.plan import Step
+from dotstore.pipeline.plan import PlannedPlugin
 
 State = Literal["ok", "failed", "skipped"]
 
@@ -32,7 +32,7 @@ class Outcome(NamedTuple):
 
 
 @dataclass
-class Case:
+class Analysis:
     """A trace on its way through the plugins, starting from whatever a store holds of it."""
 
     trace: Trace
@@ -44,8 +44,8 @@ class Case:
     failed: set[str] = field(default_factory=set)
     #: When the store last wrote the trace itself, which tells whether it has been rebuilt since.
     stored_at: datetime | None = None
-    #: What has run since, as (step, fingerprint, outcome).
-    runs: list[tuple[Step, str, Outcome]] = field(default_factory=list)
+    #: What has run since, as (planned, fingerprint, outcome).
+    runs: list[tuple[PlannedPlugin, str, Outcome]] = field(default_factory=list)
     _main_labels: tuple[Results, dict[int, str]] | None = None
 
     def recall(
@@ -68,30 +68,30 @@ class Case:
         if state == "ok":
             self.results[plugin] = results
 
-    def is_due(self, step: Step) -> bool:
-        held = self.held.get(step.name)
-        return held is None or step.name in self.failed or held != self.fingerprint(step)
+    def is_due(self, planned: PlannedPlugin) -> bool:
+        held = self.held.get(planned.name)
+        return held is None or planned.name in self.failed or held != self.fingerprint(planned)
 
-    def should_run(self, step: Step, force: Collection[str] = ()) -> bool:
+    def should_run(self, planned: PlannedPlugin, force: Collection[str] = ()) -> bool:
         # With a requirement missing it could only be skipped, which would throw away the results it has.
-        blocked = step.name in self.results and any(name not in self.held for name in step.requires)
-        return not blocked and (step.name in force or self.is_due(step))
+        blocked = planned.name in self.results and any(name not in self.held for name in planned.requires)
+        return not blocked and (planned.name in force or self.is_due(planned))
 
-    def fingerprint(self, step: Step) -> str:
-        return step.fingerprint(self.held, self.trace.annotations)
+    def fingerprint(self, planned: PlannedPlugin) -> str:
+        return planned.fingerprint(self.held, self.trace.annotations)
 
-    def record(self, step: Step, outcome: Outcome) -> None:
-        fingerprint = self.fingerprint(step)
-        self.runs.append((step, fingerprint, outcome))
+    def record(self, planned: PlannedPlugin, outcome: Outcome) -> None:
+        fingerprint = self.fingerprint(planned)
+        self.runs.append((planned, fingerprint, outcome))
         if outcome.state == "failed":
-            self.failed.add(step.name)
+            self.failed.add(planned.name)
             return
-        self.failed.discard(step.name)
-        self.held[step.name] = fingerprint
+        self.failed.discard(planned.name)
+        self.held[planned.name] = fingerprint
         if outcome.state == "ok":
-            self.results[step.name] = outcome.results
+            self.results[planned.name] = outcome.results
         else:
-            self.results.pop(step.name, None)
+            self.results.pop(planned.name, None)
 
     def step_types(self, classifier: str) -> dict[int, str]:
         results = self.results.get(classifier, NO_RESULTS)
@@ -106,15 +106,15 @@ class Case:
         """Each plugin gets a copy of `meta` that it cannot spoil for the others, and this makes one quickly."""
         return pickle.dumps(self.trace.meta)
 
-    def seen_by(self, step: Step, classifier: str) -> Trace:
+    def seen_by(self, planned: PlannedPlugin, classifier: str) -> Trace:
         """The trace as it was read, plus only what the plugin declared: the rest is not in its fingerprint."""
-        results = {name: self.results[name] for name in step.inputs if name in self.results}
-        if classifier in results and CLASSIFIER in (*step.plugin.requires, *step.plugin.uses):
+        results = {name: self.results[name] for name in planned.inputs if name in self.results}
+        if classifier in results and CLASSIFIER in (*planned.plugin.requires, *planned.plugin.uses):
             results = _WithAlias(results, classifier)
-        annotations = self.trace.annotations if step.reads_annotations else ()
+        annotations = self.trace.annotations if planned.reads_annotations else ()
         return self.trace._with(
             results=results,
-            step_types=self.step_types(classifier) if step.reads_step_types else {},
+            step_types=self.step_types(classifier) if planned.reads_step_types else {},
             annotations=annotations,
             meta=pickle.loads(self._meta) if self.trace.meta else {},
             **annotated_grades(annotations),
@@ -147,61 +147,67 @@ class _WithAlias(dict[str, Results]):
         return super().get(self._classifier if name == CLASSIFIER else name, default)
 
 
-def run_steps(
-    steps: Iterable[Step], cases: Sequence[Case], classifier: str, force: Collection[str] = ()
+def run_plugins(
+    stage: Iterable[PlannedPlugin], analyses: Sequence[Analysis], classifier: str, force: Collection[str] = ()
 ) -> None:
-    """Bring each case up to date with each step in turn."""
-    for step in steps:
-        due = [case for case in cases if case.should_run(step, force)]
-        for case, outcome in zip(due, run_step(step, due, classifier), strict=True):
-            case.record(step, outcome)
+    """Bring each trace up to date with each plugin in turn."""
+    for planned in stage:
+        due = [analysis for analysis in analyses if analysis.should_run(planned, force)]
+        for analysis, outcome in zip(due, _outcomes(planned, due, classifier), strict=True):
+            analysis.record(planned, outcome)
 
 
-def run_step(step: Step, cases: Sequence[Case], classifier: str) -> list[Outcome]:
-    verdicts = [_admit(step, case, classifier) for case in cases]
-    outcomes = iter(_run_all(step, [verdict for verdict in verdicts if isinstance(verdict, Trace)]))
+def _outcomes(planned: PlannedPlugin, analyses: Sequence[Analysis], classifier: str) -> list[Outcome]:
+    verdicts = [_admit(planned, analysis, classifier) for analysis in analyses]
+    outcomes = iter(_run_all(planned, [verdict for verdict in verdicts if isinstance(verdict, Trace)]))
     return [next(outcomes) if isinstance(verdict, Trace) else verdict for verdict in verdicts]
 
 
 _NOT_APPLICABLE = Outcome("skipped")
 
 
-def _admit(step: Step, case: Case, classifier: str) -> Trace | Outcome:
+def _admit(planned: PlannedPlugin, analysis: Analysis, classifier: str) -> Trace | Outcome:
     """The trace to hand to the plugin, or why it gets none."""
-    if step.fault:
-        return Outcome("failed", error=step.fault)
-    for name in step.requires:
-        if name not in case.results:
-            why = "was skipped" if name in case.held else "failed" if name in case.failed else "has not run"
+    if planned.fault:
+        return Outcome("failed", error=planned.fault)
+    for name in planned.requires:
+        if name not in analysis.results:
+            why = (
+                "was skipped"
+                if name in analysis.held
+                else "failed"
+                if name in analysis.failed
+                else "has not run"
+            )
             return Outcome("skipped", error=f"requires {name}, which {why}")
-    trace = case.seen_by(step, classifier)
+    trace = analysis.seen_by(planned, classifier)
     try:
-        return trace if step.plugin.applies is None or step.plugin.applies(trace) else _NOT_APPLICABLE
+        return trace if planned.plugin.applies is None or planned.plugin.applies(trace) else _NOT_APPLICABLE
     except (Exception, SystemExit) as error:
         return _outcome_of(error, 0.0)
 
 
-def _run_all(step: Step, traces: list[Trace]) -> list[Outcome]:
-    if step.plugin.batch and len(traces) > 1:
+def _run_all(planned: PlannedPlugin, traces: list[Trace]) -> list[Outcome]:
+    if planned.plugin.batch and len(traces) > 1:
         start = time.perf_counter()
         try:
-            batch = _call(step, traces)
+            batch = _call(planned, traces)
         except (Exception, SystemExit):
             pass  # One trace may be to blame, so each is tried alone.
         else:
             seconds = (time.perf_counter() - start) / len(traces)
             return [Outcome("ok", results, seconds=seconds) for results in batch]
-    return [_run_one(step, trace) for trace in traces]
+    return [_run_one(planned, trace) for trace in traces]
 
 
-def _run_one(step: Step, trace: Trace) -> Outcome:
+def _run_one(planned: PlannedPlugin, trace: Trace) -> Outcome:
     start = time.perf_counter()
     attempt = 0
     while True:
         try:
-            [results] = _call(step, [trace])
+            [results] = _call(planned, [trace])
         except (Exception, SystemExit) as error:
-            if isinstance(error, Skip) or attempt == step.plugin.retries:
+            if isinstance(error, Skip) or attempt == planned.plugin.retries:
                 return _outcome_of(error, time.perf_counter() - start)
         else:
             return Outcome("ok", results, seconds=time.perf_counter() - start)
@@ -212,20 +218,20 @@ def _run_one(step: Step, trace: Trace) -> Outcome:
         attempt += 1
 
 
-def _call(step: Step, traces: list[Trace]) -> list[Results]:
-    plugin = step.plugin
+def _call(planned: PlannedPlugin, traces: list[Trace]) -> list[Results]:
+    plugin = planned.plugin
 
     def call() -> list[Results]:
         given = (
-            list(plugin.run(traces, **step.options))
+            list(plugin.run(traces, **planned.options))
             if plugin.batch
-            else [plugin.run(traces[0], **step.options)]
+            else [plugin.run(traces[0], **planned.options)]
         )
         if len(given) != len(traces):
             raise ValueError(f"it gave {len(given)} lists of results for {len(traces)} traces")
         return [collect(plugin.name, trace, yielded) for trace, yielded in zip(traces, given, strict=True)]
 
-    return within(step.timeout, call)
+    return within(planned.timeout, call)
 
 
 def _outcome_of(error: BaseException, seconds: float) -> Outcome:

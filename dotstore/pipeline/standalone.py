@@ -12,11 +12,11 @@ from dotstore.hooks.registry import PluginSource, Registry, load_registry
 from dotstore.model.graph import Node
 from dotstore.model.results import Finding, Label, Results
 from dotstore.model.trace import Trace
-from dotstore.pipeline.files import LogPath, PathLike, find_logs
-from dotstore.pipeline.occurrences import Occurrences
 from dotstore.pipeline.plan import Plan, make_plan
-from dotstore.pipeline.run import Case, run_steps
+from dotstore.pipeline.run import Analysis, run_plugins
 from dotstore.pipeline.settings import Settings
+from dotstore.reading.files import LogPath, PathLike, find_logs
+from dotstore.reading.occurrences import Occurrences
 from dotstore.reading.options import ReadOptions
 
 #: A trace, the text of a completion, or steps that are already split.
@@ -90,8 +90,8 @@ def analyze(
     registry = load_registry(plugins)
     settings = Settings().updated(registry.plugins, classifier, options)
     plan = make_plan(registry.plugins, settings, with_=with_, without=without)
-    [case] = run_or_raise(plan, [as_trace(trace, registry, problem)])
-    return case.analysed(plan.classifier)
+    [analysis] = run_or_raise(plan, [as_trace(trace, registry, problem)])
+    return analysis.analysed(plan.classifier)
 
 
 def run_plugin(
@@ -106,8 +106,8 @@ def run_plugin(
     registry = load_registry(plugins)
     plan = make_plan(registry.plugins, Settings().updated(registry.plugins, classifier, options), only=[name])
     name = plan.classifier if name == CLASSIFIER else name
-    cases = run_or_raise(plan, [as_trace(trace, registry) for trace in several(traces)])
-    return [case.results.get(name, Results()) for case in cases]
+    analyses = run_or_raise(plan, [as_trace(trace, registry) for trace in several(traces)])
+    return [analysis.results.get(name, Results()) for analysis in analyses]
 
 
 def classify(
@@ -139,8 +139,8 @@ def validate(
     """What the validators find, as on ingest. Pass your own rules as `plugins=[Validator(...)]`."""
     registry = load_registry(plugins)
     plan = _validation_plan(registry, options)
-    [case] = run_or_raise(plan, [as_trace(trace, registry)])
-    return case.analysed(plan.classifier).findings
+    [analysis] = run_or_raise(plan, [as_trace(trace, registry)])
+    return analysis.analysed(plan.classifier).findings
 
 
 def validate_files(
@@ -166,12 +166,12 @@ def validate_files(
 
 
 def _findings(plan: Plan, trace: Trace) -> Iterator[tuple[str, Finding]]:
-    case = Case(trace)
-    run_steps([plan.steps[name] for name in plan.active], [case], plan.classifier)
-    for step, _, outcome in case.runs:
-        yield from ((step.name, finding) for finding in outcome.results.findings)
+    analysis = Analysis(trace)
+    run_plugins([plan.plugins[name] for name in plan.active], [analysis], plan.classifier)
+    for planned, _, outcome in analysis.runs:
+        yield from ((planned.name, finding) for finding in outcome.results.findings)
         if outcome.state == "failed":
-            yield step.name, Finding("plugin-failed", outcome.error or "", severity="error")
+            yield planned.name, Finding("plugin-failed", outcome.error or "", severity="error")
 
 
 def _validation_plan(registry: Registry, options: Mapping[str, Any] | None) -> Plan:
@@ -181,23 +181,23 @@ def _validation_plan(registry: Registry, options: Mapping[str, Any] | None) -> P
     return make_plan(registry.plugins, Settings().updated(registry.plugins, None, options), only=names)
 
 
-def run_or_raise(plan: Plan, traces: Iterable[Trace]) -> list[Case]:
-    cases = [Case(trace) for trace in traces]
-    for batch in _batches(cases):
-        run_steps([plan.steps[name] for name in plan.active], batch, plan.classifier)
-    for case in cases:
-        for step, _, outcome in case.runs:
+def run_or_raise(plan: Plan, traces: Iterable[Trace]) -> list[Analysis]:
+    analyses = [Analysis(trace) for trace in traces]
+    for batch in _batches(analyses):
+        run_plugins([plan.plugins[name] for name in plan.active], batch, plan.classifier)
+    for analysis in analyses:
+        for planned, _, outcome in analysis.runs:
             if outcome.state == "failed":
-                raise DotstoreError(f"the plugin {step.name} failed: {outcome.error}")
-    return cases
+                raise DotstoreError(f"the plugin {planned.name} failed: {outcome.error}")
+    return analyses
 
 
-def _batches(cases: Iterable[Case]) -> Iterator[list[Case]]:
-    batch: list[Case] = []
+def _batches(analyses: Iterable[Analysis]) -> Iterator[list[Analysis]]:
+    batch: list[Analysis] = []
     size = 0
-    for case in cases:
-        batch.append(case)
-        size += sum(map(len, case.trace.texts))
+    for analysis in analyses:
+        batch.append(analysis)
+        size += sum(map(len, analysis.trace.texts))
         if size >= _BATCH_CHARACTERS:
             yield batch
             batch, size = [], 0

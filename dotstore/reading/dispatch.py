@@ -16,14 +16,14 @@ from dotstore.reading.parsed import Notes, Parsed, accepted, rejected
 from dotstore.reading.secrets import screen
 from dotstore.reading.selector import Selector
 from dotstore.reading.skipping import resembles_a_log, why_unrecognised
-from dotstore.reading.think import has_think_tags
+from dotstore.splitting.think import has_think_tags
 
 #: How many documents deep records are looked for.
 _NESTING = 4
 
 
 @dataclass
-class _Group:
+class _WholeFile:
     """The records that a `whole_file` reader will get at once."""
 
     reader: Reader
@@ -78,7 +78,7 @@ class Dispatcher:
 
     def read(self, items: Iterable[Item], parent: Mapping[str, Any], depth: int = 0) -> Iterator[Parsed]:
         previous: Any = None
-        group: _Group | None = None
+        group: _WholeFile | None = None
         for item in items:
             if item.document and (inner := self._streamed(item)):
                 yield from inner
@@ -103,7 +103,7 @@ class Dispatcher:
                 if inner or not (reader and reader.whole_file):
                     yield from inner or self._read_record(reader or self._forced, record, item)
                     continue
-                self.grouped, group = True, _Group(reader, record)
+                self.grouped, group = True, _WholeFile(reader, record)
             group.add(item, self._limits.bytes)
         if group:
             yield from self._read_group(group)
@@ -221,7 +221,7 @@ class Dispatcher:
         else:
             yield from self.read(wrappers.items_of(item, selector.path or (), rows), parent, 1)
 
-    def _read_group(self, group: _Group) -> Iterable[Parsed]:
+    def _read_group(self, group: _WholeFile) -> Iterable[Parsed]:
         item = Item(group.first.place, group.values, f"[{','.join(group.texts)}]")
         if group.size > self._limits.bytes:
             return [rejected(item, past_limit(self._limits, "bytes"))]

@@ -13,7 +13,7 @@ from dotstore.model.graph import Node, optional
 from dotstore.model.trace import Trace
 from dotstore.reading.fields import coerce
 from dotstore.reading.options import Limits, past_limit
-from dotstore.reading.think import split_answer, split_reasoning, unwrap_answer
+from dotstore.splitting.think import split_answer, split_reasoning, unwrap_answer
 
 
 class Draft(NamedTuple):
@@ -65,7 +65,7 @@ class Draft(NamedTuple):
             if graph := _graph_in(candidate, readers):
                 said = {"answer": answer} if answer and answer != text and candidate == text else {}
                 return self._from_graph(graph, {**said, **self.fields, "reasoning_from": None})
-        from dotstore.reading.segment import step_columns  # Its patterns take a while to compile.
+        from dotstore.splitting.steps import step_columns  # Its patterns take a while to compile.
 
         starts, steps = step_columns(clean_text(text))
         if len(steps) > limits.nodes:

@@ -19,7 +19,7 @@ from dotstore.reading.fields import coerce
 from dotstore.reading.maps import Maps
 from dotstore.reading.options import ReadOptions, past_limit
 from dotstore.reading.parsed import Notes
-from dotstore.reading.think import split_reasoning
+from dotstore.splitting.think import split_reasoning
 
 
 class Drafter:

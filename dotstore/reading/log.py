@@ -8,16 +8,16 @@ from typing import Any, BinaryIO
 
 from dotstore.errors import ReadError, UsageError
 from dotstore.hooks.reader import Reader
-from dotstore.reading.beside import beside_of, items_near
 from dotstore.reading.containers.item import Item, Member, NotALogError, Request
 from dotstore.reading.containers.sniff import read_items
 from dotstore.reading.dispatch import Dispatcher
 from dotstore.reading.drafting import Drafter
+from dotstore.reading.nearby import beside_of, items_near
 from dotstore.reading.options import ReadOptions
 from dotstore.reading.parsed import Notes
 from dotstore.reading.parsed import Parsed as Parsed
 from dotstore.reading.skipping import why_not_by_name, why_not_reasoning
-from dotstore.reading.source import Source
+from dotstore.reading.source import ByteSource
 from dotstore.reading.times import order_shown_by
 
 #: A file found in a folder is skipped once this many records have shown no sign of a log.
@@ -51,7 +51,7 @@ class Log:
         self._named = named or bool(resume and resume.get("format"))
         self._notes = Notes(resume.get("format") if resume else None)
         self._drafter = Drafter(options, self._notes, self._date_order, patient=patient)
-        self._source = Source(source, size=size, encoding=options.encoding, warn=self._notes.warn)
+        self._source = ByteSource(source, size=size, encoding=options.encoding, warn=self._notes.warn)
         self._dispatcher = self._dispatcher_for(
             self._source.path, partial(items_near, self._source.path, options)
         )

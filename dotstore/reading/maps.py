@@ -10,7 +10,7 @@ from dotstore.hooks.reader import Record, Sample
 from dotstore.model.trace import FIELDS
 from dotstore.reading.options import TEXT_FIELDS
 from dotstore.reading.selector import MISSING, Selector
-from dotstore.reading.think import split_reasoning
+from dotstore.splitting.think import split_reasoning
 
 
 class Maps:

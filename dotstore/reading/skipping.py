@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from dotstore.reading.selector import column_key
-from dotstore.reading.think import has_think_tags
+from dotstore.splitting.think import has_think_tags
 
 _KINDS = {
     "source code": ".py .pyi .ipynb .sh .bat .ps1 .js .ts .c .h .cpp .rs .go .java .rb .r .sql .css .j2",

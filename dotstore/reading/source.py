@@ -74,7 +74,7 @@ def peek(stream: io.BufferedReader, enough: Callable[[bytes], bool]) -> tuple[by
     return head, stream_of(pull, head)
 
 
-class Source:
+class ByteSource:
     """A file, an archive's member or a pipe. All but a pipe can be opened more than once."""
 
     def __init__(
@@ -98,7 +98,7 @@ class Source:
         #: Whether offsets in the stream are offsets in a file, so that reading can go on from one.
         self.resumable = isinstance(origin, Path)
 
-    def __enter__(self) -> "Source":
+    def __enter__(self) -> "ByteSource":
         return self
 
     def __exit__(self, *details: object) -> None:
@@ -159,12 +159,12 @@ class Source:
             self.warn("is not UTF-8, and was read as Windows-1252; if that is wrong, pass --encoding")
             return data.decode(errors="dotstore-windows-1252")
 
-    def reopenable(self, stream: io.BufferedReader) -> "Source":
+    def reopenable(self, stream: io.BufferedReader) -> "ByteSource":
         """This source, or if it is a pipe, a copy of what `stream` has made of it."""
         origin = self._origin
         if callable(origin) or (isinstance(origin, Path) and origin.is_file()):
             return self
-        copy = Source(self.on_disk(stream), warn=self.warn)
+        copy = ByteSource(self.on_disk(stream), warn=self.warn)
         return self._resources.enter_context(copy)
 
     def on_disk(self, stream: io.BufferedReader) -> Path:

@@ -7,13 +7,13 @@ from typing import Any
 from dotstore.errors import NotFoundError, ReadError
 from dotstore.reading.containers.item import NotALogError, Request
 from dotstore.reading.containers.sniff import read_items
-from dotstore.reading.source import Source
+from dotstore.reading.source import ByteSource
 
 
 def read_rows(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each row with its place. Cells of a CSV file stay text, which `fields.coerce` can type."""
     try:
-        with Source(path) as source:
+        with ByteSource(path) as source:
             for item in read_items(source, Request()):
                 item = item.document.whole() if item.document else item
                 if item.error or not isinstance(item.value, dict):

@@ -5,13 +5,13 @@ from typing import Any
 
 from flask import Blueprint, Response, current_app, request
 
+from dotstore.db.cookbook import questions
 from dotstore.escape import json_line
+from dotstore.export.report import fields_of, trace_report
 from dotstore.model.results import Results
-from dotstore.render.report import fields_of, trace_report
-from dotstore.store.cookbook import questions
 from dotstore.web import comparison, console, listing, overview
-from dotstore.web.outline import classifier_of, main_labels
-from dotstore.web.source import source
+from dotstore.web.node_page import classifier_of, main_labels
+from dotstore.web.served import served
 
 api = Blueprint("api", __name__, url_prefix="/api")
 
@@ -28,17 +28,17 @@ def index() -> Response:
 
 @api.get("/overview")
 def front() -> Response:
-    return _json(source().counted(overview.counts) | overview.activity(source().store()))
+    return _json(served().counted(overview.counts) | overview.activity(served().store()))
 
 
 @api.get("/traces")
 def traces() -> Response:
-    return _json(asdict(listing.list_traces(source().store(), request.args)))
+    return _json(asdict(listing.list_traces(served().store(), request.args)))
 
 
 @api.get("/traces/<reference>")
 def trace(reference: str) -> Response:
-    store = source().store()
+    store = served().store()
     found = store.get(reference)
     report, labels = trace_report(found), main_labels(found, classifier_of(store, found))
     for node in report["nodes"]:
@@ -55,25 +55,25 @@ def _results(results: Results) -> dict[str, Any]:
 
 @api.get("/traces/<reference>/similar")
 def similar(reference: str) -> Response:
-    return _json({"traces": comparison.similar_to(source(), source().store().get(reference), request.args)})
+    return _json({"traces": comparison.similar_to(served(), served().store().get(reference), request.args)})
 
 
 @api.get("/compare")
 def compare() -> Response:
-    pair = comparison.compare(source().store(), request.args)
+    pair = comparison.compare(served().store(), request.args)
     alignment = list(map(fields_of, pair.blocks))
     return _json({"a": pair.a.id, "b": pair.b.id, **fields_of(pair.similarity), "alignment": alignment})
 
 
 @api.get("/sql")
 def sql() -> Response:
-    rows = console.run(source().store(), request.args, current_app.config["SQL_LIMITS"])
+    rows = console.run(served().store(), request.args, current_app.config["SQL_LIMITS"])
     return _json({"columns": rows.columns, "rows": rows, "truncated": rows.truncated})
 
 
 @api.get("/schema")
 def schema() -> Response:
-    return _json({"columns": source().store().schema()})
+    return _json({"columns": served().store().schema()})
 
 
 @api.get("/cookbook")

@@ -13,13 +13,13 @@ from dotstore.web.failure import explain
 from dotstore.web.guard import Guard
 from dotstore.web.hosts import Access
 from dotstore.web.pages import pages
-from dotstore.web.source import Source
+from dotstore.web.served import ServedStore
 from dotstore.wording import clipped, plural
 
 
-def create_app(source: Source, access: Access, limits: SqlLimits) -> Flask:
+def create_app(served: ServedStore, access: Access, limits: SqlLimits) -> Flask:
     app = Flask(__name__)
-    app.extensions["dotstore"] = source
+    app.extensions["dotstore"] = served
     app.config["SQL_LIMITS"] = limits
     app.jinja_options = {"finalize": wording.visible, "trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.filters.update(

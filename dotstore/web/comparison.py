@@ -11,10 +11,10 @@ from dotstore.compare.simstruct import Similarity, simstruct
 from dotstore.errors import UsageError
 from dotstore.model.graph import Node
 from dotstore.model.trace import Trace
-from dotstore.store.facade import Store
+from dotstore.store import Store
 from dotstore.web import arguments
 from dotstore.web.listing import summaries
-from dotstore.web.source import Source
+from dotstore.web.served import ServedStore
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,8 @@ def _index(store: Store) -> SignatureIndex:
     return SignatureIndex.load(store)
 
 
-def similar_to(source: Source, trace: Trace, args: Mapping[str, str]) -> list[dict[str, Any]]:
+def similar_to(served: ServedStore, trace: Trace, args: Mapping[str, str]) -> list[dict[str, Any]]:
     """Rows of the list of traces, nearest first, each with its `similarity`."""
     n = arguments.count(args, "n", 20, 500)
-    nearest = {row.pop("trace_id"): row for row in source.counted(_index).nearest(trace, n)}
-    return [row | {"similarity": nearest[row["id"]]} for row in summaries(source.store(), list(nearest))]
+    nearest = {row.pop("trace_id"): row for row in served.counted(_index).nearest(trace, n)}
+    return [row | {"similarity": nearest[row["id"]]} for row in summaries(served.store(), list(nearest))]

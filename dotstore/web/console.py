@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from dotstore.db.query import Rows
 from dotstore.errors import UsageError
 from dotstore.escape import row_lines
-from dotstore.store.facade import Store
-from dotstore.store.parameters import typed_params
-from dotstore.store.query import Rows
+from dotstore.parameters import typed_params
+from dotstore.store import Store
 
 CSV_ROWS = 100_000
 

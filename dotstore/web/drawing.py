@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise, starmap
 
+from dotstore.export.layout import Place, layout
 from dotstore.model.graph import RELATIONS, Edge, Node
 from dotstore.model.trace import Trace
-from dotstore.render.layout import Place, layout
-from dotstore.web.outline import Outline, Step
+from dotstore.web.node_page import NodePage, NodeView
 from dotstore.wording import clipped
 
 Point = tuple[int, int]
@@ -26,7 +26,7 @@ _MOST_ABREAST = 2.5
 
 @dataclass(frozen=True, slots=True)
 class Spot:
-    step: Step
+    step: NodeView
     x: float
     y: float
     lines: Sequence[str]
@@ -51,11 +51,11 @@ class Drawing:
     box: tuple[int, int] | None = None
 
 
-def draw(outline: Outline) -> Drawing:
+def draw(outline: NodePage) -> Drawing:
     return _arcs(outline) if outline.trace.kind == "chain" else _layers(outline)
 
 
-def _arcs(outline: Outline) -> Drawing:
+def _arcs(outline: NodePage) -> Drawing:
     spots = {
         step.node.id: Spot(step, _SPINE, _MARGIN + row * _ROW, [_opening(step.node.text, 36)])
         for row, step in enumerate(outline.steps)
@@ -118,7 +118,7 @@ class _Grid:
         return list(starmap(self.point, [(a, b), (a, far), (c, far), (c, d)]))
 
 
-def _layers(outline: Outline) -> Drawing:
+def _layers(outline: NodePage) -> Drawing:
     ids = {step.node.id for step in outline.steps}
     edges = [edge for edge in outline.edges if edge.src in ids and edge.dst in ids]
     entrypoints = [node for node in outline.trace.entrypoints if node in ids]

@@ -8,7 +8,7 @@ from werkzeug.http import HTTP_STATUS_CODES
 from dotstore.errors import DotstoreError, NotFoundError, QueryError, StoreError, UsageError
 from dotstore.escape import json_line
 from dotstore.web.guard import wants_json
-from dotstore.web.source import NoStoreError
+from dotstore.web.served import NoStoreError
 
 
 def status_of(error: DotstoreError) -> int:

@@ -7,9 +7,9 @@ from typing import Any
 
 from dotstore.errors import UsageError
 from dotstore.model.trace import Trace
-from dotstore.store.facade import Store
+from dotstore.store import Store
 from dotstore.web import arguments
-from dotstore.web.source import select
+from dotstore.web.served import select
 
 #: When a trace was made, as far as is known.
 WHEN = "coalesce(created_at, ingested_at)"

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
-from dotstore.store.facade import Store
+from dotstore.store import Store
 from dotstore.web.listing import WHEN
-from dotstore.web.source import select
+from dotstore.web.served import select
 
 MODELS = 12
 MIX_TRACES = 500

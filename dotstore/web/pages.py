@@ -8,13 +8,13 @@ from typing import Any
 from flask import Blueprint, Response, current_app, render_template, request
 from flask.typing import ResponseReturnValue
 
+from dotstore.db.cookbook import questions
 from dotstore.errors import DotstoreError, QueryError
-from dotstore.store.cookbook import questions
 from dotstore.web import arguments, comparison, console, listing, overview
 from dotstore.web.drawing import draw
 from dotstore.web.failure import status_of
-from dotstore.web.outline import PAGE_STEPS, Outline, classifier_of
-from dotstore.web.source import source
+from dotstore.web.node_page import PAGE_STEPS, NodePage, classifier_of
+from dotstore.web.served import served
 
 pages = Blueprint("pages", __name__)
 
@@ -23,23 +23,23 @@ _MAP_STEPS = 400
 
 @pages.get("/")
 def front() -> str:
-    counts = source().counted(overview.counts)
-    return render_template("overview.html", **counts, **overview.activity(source().store()))
+    counts = served().counted(overview.counts)
+    return render_template("overview.html", **counts, **overview.activity(served().store()))
 
 
 @pages.get("/traces")
 def traces() -> str:
-    found = listing.list_traces(source().store(), request.args)
+    found = listing.list_traces(served().store(), request.args)
     return render_template(
-        "traces.html", listing=found, facets=source().counted(listing.facets), searched=listing.SEARCHED_STEPS
+        "traces.html", listing=found, facets=served().counted(listing.facets), searched=listing.SEARCHED_STEPS
     )
 
 
 @pages.get("/traces/<reference>")
 def trace(reference: str) -> str:
-    store = source().store()
+    store = served().store()
     found = store.get(reference)
-    outline = Outline(found, classifier_of(store, found), request.args)
+    outline = NodePage(found, classifier_of(store, found), request.args)
     mapped = [node.id for node in found.nodes[:: len(found.nodes) // _MAP_STEPS + 1]]
     return render_template(
         "trace.html",
@@ -55,15 +55,15 @@ def trace(reference: str) -> str:
 
 @pages.get("/traces/<reference>/similar")
 def similar(reference: str) -> str:
-    found = source().store().get(reference)
+    found = served().store().get(reference)
     return render_template(
-        "similar.html", trace=found, rows=comparison.similar_to(source(), found, request.args)
+        "similar.html", trace=found, rows=comparison.similar_to(served(), found, request.args)
     )
 
 
 @pages.get("/compare")
 def compare() -> ResponseReturnValue:
-    store = source().store()
+    store = served().store()
     if not (request.args.get("a") and request.args.get("b")):
         return render_template("compare.html")
     try:
@@ -85,7 +85,7 @@ def compare() -> ResponseReturnValue:
 
 @pages.get("/sql")
 def sql() -> ResponseReturnValue:
-    store, query, limits = source().store(), request.args.get("q", ""), current_app.config["SQL_LIMITS"]
+    store, query, limits = served().store(), request.args.get("q", ""), current_app.config["SQL_LIMITS"]
     result: dict[str, Any] = {}
     if query.strip():
         start = time.monotonic()
@@ -110,7 +110,7 @@ def sql() -> ResponseReturnValue:
 
 @pages.get("/sql.csv")
 def sql_csv() -> Response:
-    text = console.as_csv(source().store(), request.args, current_app.config["SQL_LIMITS"])
+    text = console.as_csv(served().store(), request.args, current_app.config["SQL_LIMITS"])
     return Response(
         text, mimetype="text/csv", headers={"Content-Disposition": "attachment; filename=query.csv"}
     )

@@ -6,8 +6,8 @@ from urllib.parse import urlencode
 
 from flask import request
 
+from dotstore.db.cookbook import Question
 from dotstore.escape import cell_text, printable
-from dotstore.store.cookbook import Question
 from dotstore.wording import clipped
 
 

@@ -3,9 +3,9 @@
 import re
 from contextlib import closing
 
-from dotstore.store import migrate
-from dotstore.store.dialects import database_at
-from dotstore.store.dialects.sqlite import EMPTY_STORE
+from dotstore.db import migrate
+from dotstore.db.dialects import database_at
+from dotstore.db.dialects.sqlite import EMPTY_STORE
 
 HEADING = "-- Made from schema.py and views.py by tests/release/empty_store.py. Do not edit.\n"
 

@@ -12,8 +12,8 @@ import tempfile
 from pathlib import Path
 
 import dotstore
+from dotstore.db.version import HEAD
 from dotstore.escape import json_line
-from dotstore.store.version import HEAD
 
 STORES = Path(__file__).with_name("stores")
 

@@ -31,9 +31,9 @@ def routes():
     from dotstore.web.app import create_app
     from dotstore.web.console import SqlLimits
     from dotstore.web.hosts import Access
-    from dotstore.web.source import Source
+    from dotstore.web.served import ServedStore
 
-    app = create_app(Source(dotstore.open), Access(token="for-the-login-route"), SqlLimits())
+    app = create_app(ServedStore(dotstore.open), Access(token="for-the-login-route"), SqlLimits())
     return sorted(rule.rule for rule in app.url_map.iter_rules() if rule.endpoint != "static")
 
 
@@ -52,8 +52,8 @@ def _arguments(path, function):
 
 def _python():
     from dotstore.compare.stability import Flags
+    from dotstore.jobs.ingest.command import IngestFlags
     from dotstore.reading.options import ReadOptions
-    from dotstore.store.ingest.command import IngestFlags
 
     for path, flags in {"Store.ingest": IngestFlags, "read": ReadOptions, "stability": Flags}.items():
         yield from (f"argument dotstore.{path}({name}=)" for name in flags.__annotations__)

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import dotstore
+from dotstore.db.version import REVISIONS
 from dotstore.escape import json_line
-from dotstore.store.version import REVISIONS
 
 STORES = Path(__file__).with_name("stores")
 

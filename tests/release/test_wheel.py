@@ -81,7 +81,7 @@ def test_the_installed_command_ingests_with_its_weights_and_backfills_an_install
 def test_the_installed_migrations_run(installed):
     program = """
 import dotstore
-from dotstore.store import dialects, migrate
+from dotstore.db import dialects, migrate
 database = dialects.database_at("migrated.db")
 database.prepare()
 with database.writing() as connection:

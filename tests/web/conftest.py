@@ -10,7 +10,7 @@ import dotstore
 from dotstore.web.app import create_app
 from dotstore.web.console import SqlLimits
 from dotstore.web.hosts import Access
-from dotstore.web.source import Source
+from dotstore.web.served import ServedStore
 
 QUIET_BROWSER = [
     "--disable-gpu",
@@ -28,7 +28,7 @@ def explore():
     with ExitStack() as stack:
 
         def make(url, *, plugins=(), access=Access(), limits=SqlLimits()):  # noqa: B008
-            source = Source(lambda: dotstore.open(url, plugins=plugins, create=False))
+            source = ServedStore(lambda: dotstore.open(url, plugins=plugins, create=False))
             app = create_app(stack.enter_context(closing(source)), access, limits)
             app.testing = True
             return app.test_client()

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import dotstore
-from dotstore.web import source
+from dotstore.web import served
 
 
 def numbered_links(page):
@@ -107,8 +107,8 @@ def test_a_file_that_is_deleted_and_made_again_is_read_anew(new_url, explore):
 
 
 def test_a_large_store_is_counted_once_for_several_requests(store, client, monkeypatch):
-    monkeypatch.setattr(source, "LIVE_TRACES", 1)
-    monkeypatch.setattr(source, "_REST", 10**9)
+    monkeypatch.setattr(served, "LIVE_TRACES", 1)
+    monkeypatch.setattr(served, "_REST", 10**9)
     counts = []
     for _ in range(3):
         store.add("One step.")
@@ -119,7 +119,7 @@ def test_a_large_store_is_counted_once_for_several_requests(store, client, monke
 
 def test_a_slow_count_is_renewed_in_the_background(store, client, monkeypatch):
     for name in ("LIVE_TRACES", "_REST", "_PATIENCE"):
-        monkeypatch.setattr(source, name, 0)
+        monkeypatch.setattr(served, name, 0)
     counts, before = [], set(threading.enumerate())
     for _ in range(3):
         store.add("One step.")

@@ -14,14 +14,14 @@ from pathlib import Path
 from dotstore.errors import ReadError
 from dotstore.reading.containers.item import Item, Member, NotALogError, Request
 from dotstore.reading.options import past_limit
-from dotstore.reading.source import HEAD_BYTES, Source, guarded, stream_of, unzstd
+from dotstore.reading.source import HEAD_BYTES, ByteSource, guarded, stream_of, unzstd
 
 _ZSTANDARD = 93  # zipfile reads this method only from Python 3.14.
 _LOCAL_HEADER = struct.Struct("<26xHH")
 
 
 def read_archive(
-    source: Source, file: Path, request: Request, read: Callable[[Source, Request], Iterator[Item]]
+    source: ByteSource, file: Path, request: Request, read: Callable[[ByteSource, Request], Iterator[Item]]
 ) -> Iterator[Item]:
     try:
         archive = zipfile.ZipFile(file)
@@ -40,7 +40,7 @@ def read_archive(
         if members[name].file_size > request.limits.bytes:
             raise ReadError(f"expands to {past_limit(request.limits, 'bytes')}")
         opener = partial(_open, archive, file, members[name])
-        with Source(
+        with ByteSource(
             opener, path=root / name.lstrip("/"), encoding=source.encoding, warn=source.warn
         ) as member:
             yield from read(member, replace(request, resume=None, patient=False))

@@ -13,7 +13,7 @@ from dotstore.reading.containers.item import REJECT_CHARACTERS, Item, Request
 from dotstore.reading.containers.lines import Lines
 from dotstore.reading.fields import DecimalComma
 from dotstore.reading.options import past_limit
-from dotstore.reading.source import Source
+from dotstore.reading.source import ByteSource
 
 _DELIMITERS = ",\t;|"
 _TITLE_ROWS = 20
@@ -24,7 +24,7 @@ _RULE = re.compile(r"[-=_:+*\s]*")
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     delimiter: str
     header: list[str]
     #: Lines before the first row, the header's included.
@@ -36,7 +36,7 @@ def _allow_long_cells(size: int) -> None:
     csv.field_size_limit(max(csv.field_size_limit(), min(size, 2**31 - 1)))
 
 
-def find_layout(head: str) -> tuple[Layout, list[list[str]]] | None:
+def find_layout(head: str) -> tuple[TableLayout, list[list[str]]] | None:
     """The delimiter and header that best explain the start of a file, and its first rows."""
     _allow_long_cells(len(head))
     declared = re.match(r'"?sep=(.)"?\r?\n', head)
@@ -45,13 +45,13 @@ def find_layout(head: str) -> tuple[Layout, list[list[str]]] | None:
     return best[1:] if best else None
 
 
-def _try(head: str, delimiter: str) -> tuple[tuple[float, ...], Layout, list[list[str]]] | None:
+def _try(head: str, delimiter: str) -> tuple[tuple[float, ...], TableLayout, list[list[str]]] | None:
     try:
         reader = csv.reader(io.StringIO(head, newline="\n"), delimiter=delimiter, skipinitialspace=True)
         rows = [(reader.line_num, row) for row in islice(reader, 200) if not _is_filler(row)]
     except (csv.Error, ValueError):
         return None
-    candidates: list[tuple[tuple[int, ...], Layout, list[list[str]]]] = []
+    candidates: list[tuple[tuple[int, ...], TableLayout, list[list[str]]]] = []
     for index, (line, row) in enumerate(rows[:_TITLE_ROWS]):
         names = [cell.strip() for cell in row if cell.strip()]
         if (
@@ -70,7 +70,7 @@ def _try(head: str, delimiter: str) -> tuple[tuple[float, ...], Layout, list[lis
         )
         fit = sum(fits) / len(fits) if fits else 0.5
         score = (not is_title, len(names) > 1 and fit >= 0.5, fit >= 0.5, -index, len(names))
-        candidates.append((score, Layout(delimiter, _names(row), line), below))
+        candidates.append((score, TableLayout(delimiter, _names(row), line), below))
     best = max(candidates, key=lambda candidate: candidate[0], default=None)
     if best is None:
         return None
@@ -96,7 +96,7 @@ def _names(row: list[str]) -> list[str]:
 class _Rows:
     """The rows after the header, each with its text, or with the cause of its rejection."""
 
-    def __init__(self, source: Source, lines: Lines, request: Request, layout: Layout) -> None:
+    def __init__(self, source: ByteSource, lines: Lines, request: Request, layout: TableLayout) -> None:
         self._source, self._lines, self._request, self._layout = source, lines, request, layout
         self._state = {"container": "delimited", "layout": asdict(layout)}
         self._held: list[str] = []
@@ -177,7 +177,7 @@ class _Rows:
         return False
 
 
-def read_delimited(source: Source, lines: Lines, request: Request, layout: Layout) -> Iterator[Item]:
+def read_delimited(source: ByteSource, lines: Lines, request: Request, layout: TableLayout) -> Iterator[Item]:
     _allow_long_cells(request.limits.bytes + 2)
     return iter(_Rows(source, lines, request, layout))
 

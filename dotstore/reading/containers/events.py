@@ -6,10 +6,10 @@ from dotstore.reading.containers.item import REJECT_CHARACTERS, Item, Request
 from dotstore.reading.containers.json_lines import decode_at, json_fault
 from dotstore.reading.containers.lines import Lines
 from dotstore.reading.options import past_limit
-from dotstore.reading.source import Source
+from dotstore.reading.source import ByteSource
 
 
-def read_events(source: Source, lines: Lines, request: Request) -> Iterator[Item]:
+def read_events(source: ByteSource, lines: Lines, request: Request) -> Iterator[Item]:
     for number, data in _event_data(source, lines, request.limits.bytes):
         place = f"line {number}"
         if data == "[DONE]" or not data:
@@ -24,7 +24,7 @@ def read_events(source: Source, lines: Lines, request: Request) -> Iterator[Item
                 yield Item(place, None, data[:REJECT_CHARACTERS], json_fault(error, request.limits))
 
 
-def _event_data(source: Source, lines: Lines, limit: int) -> Iterator[tuple[int, str]]:
+def _event_data(source: ByteSource, lines: Lines, limit: int) -> Iterator[tuple[int, str]]:
     data: list[str] = []
     start = size = 0
     for raw in lines:

@@ -7,9 +7,9 @@ from typing import Any
 
 from dotstore.reading.containers.item import Document, Item, KeyPath, Request, item_place
 from dotstore.reading.containers.json_lines import CUT_SHORT, decode_at
-from dotstore.reading.containers.json_scanner import CHUNK, Scanner, UnreadableError
+from dotstore.reading.containers.json_scanner import CHUNK, JsonScanner, UnreadableError
 from dotstore.reading.options import past_limit
-from dotstore.reading.source import Source
+from dotstore.reading.source import ByteSource
 
 #: How many items of each list an outline has, to tell what the list holds.
 OUTLINE_ITEMS = 5
@@ -33,16 +33,16 @@ class _Outline:
 class JsonDocuments:
     """A large object is read twice: for an outline, which has the keys after its lists too, and for items."""
 
-    def __init__(self, source: Source, request: Request) -> None:
+    def __init__(self, source: ByteSource, request: Request) -> None:
         self._source, self._request = source, request
         self._scanner = self._open()
         self._records = 0
 
-    def _open(self) -> Scanner:
-        return Scanner(self._source, self._source.open_text(), self._request.limits)
+    def _open(self) -> JsonScanner:
+        return JsonScanner(self._source, self._source.open_text(), self._request.limits)
 
     @cached_property
-    def _follower(self) -> Scanner:
+    def _follower(self) -> JsonScanner:
         return self._open()
 
     def __iter__(self) -> Iterator[Item]:
@@ -67,7 +67,7 @@ class JsonDocuments:
         if scanner.fault:
             raise scanner.fault
 
-    def _item(self, scanner: Scanner, place: str) -> Item | None:
+    def _item(self, scanner: JsonScanner, place: str) -> Item | None:
         try:
             return Item(place, *scanner.value())
         except UnreadableError as error:
@@ -77,7 +77,7 @@ class JsonDocuments:
     def _waits(self, cause: str | None) -> bool:
         return self._request.patient and cause == CUT_SHORT
 
-    def _items(self, scanner: Scanner) -> Iterator[Item]:
+    def _items(self, scanner: JsonScanner) -> Iterator[Item]:
         scanner.advance()
         reported = False
         while character := scanner.peek():
@@ -128,7 +128,7 @@ class JsonDocuments:
             place, outline.value, document=Document(items, whole, None if error == CUT_SHORT else error)
         )
 
-    def _follow(self, offset: int) -> Scanner:
+    def _follow(self, offset: int) -> JsonScanner:
         if self._follower.offset > offset:
             del self._follower
         self._follower.advance(offset - self._follower.offset)

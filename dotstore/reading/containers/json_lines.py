@@ -8,7 +8,7 @@ from typing import Any
 from dotstore.reading.containers.item import REJECT_CHARACTERS, Item, Request
 from dotstore.reading.containers.lines import Lines
 from dotstore.reading.options import Limits, past_limit
-from dotstore.reading.source import Source
+from dotstore.reading.source import ByteSource
 
 # The standard decoder keeps big integers and NaN, and `strict=False` lets a raw tab through.
 decode_at = json.JSONDecoder(strict=False).raw_decode
@@ -35,7 +35,7 @@ def is_cut_short(error: json.JSONDecodeError) -> bool:
     return len(error.doc) - error.pos < 12 and not re.search(r"[\]}]", error.doc[error.pos :])
 
 
-def read_json_lines(source: Source, lines: Lines, request: Request) -> Iterator[Item]:
+def read_json_lines(source: ByteSource, lines: Lines, request: Request) -> Iterator[Item]:
     lines.settle(None, container="json-lines")
     start, was_record = (lines.offset, lines.number), False
     for line in lines:

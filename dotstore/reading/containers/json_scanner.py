@@ -15,7 +15,7 @@ from dotstore.errors import ReadError
 from dotstore.reading.containers.item import REJECT_CHARACTERS
 from dotstore.reading.containers.json_lines import decode_at, is_cut_short, json_fault
 from dotstore.reading.options import Limits, past_limit
-from dotstore.reading.source import Source
+from dotstore.reading.source import ByteSource
 
 CHUNK = 256 * 1024
 _OVERLAP = 256  # Longer than any pattern's match, so that none is missed at the edge of the window.
@@ -30,8 +30,8 @@ class UnreadableError(Exception):
     """The value at the scanner's position cannot be parsed. The position has not moved."""
 
 
-class Scanner:
-    def __init__(self, source: Source, stream: io.BufferedReader, limits: Limits) -> None:
+class JsonScanner:
+    def __init__(self, source: ByteSource, stream: io.BufferedReader, limits: Limits) -> None:
         self._source, self._stream, self.limits = source, stream, limits
         self._undecoded = b""
         self._unread: deque[str] = deque()

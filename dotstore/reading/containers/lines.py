@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from dotstore.reading.containers.item import Request
-from dotstore.reading.source import Source
+from dotstore.reading.source import ByteSource
 
 
 class Lines:
-    def __init__(self, source: Source, stream: io.BufferedReader, request: Request) -> None:
+    def __init__(self, source: ByteSource, stream: io.BufferedReader, request: Request) -> None:
         self._source, self._stream, self._request = source, stream, request
         state = request.resume or {}
         # The last settled record is read again, to be the `previous` of the first new one.

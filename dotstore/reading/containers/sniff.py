@@ -6,15 +6,15 @@ import re
 from collections.abc import Iterator
 
 from dotstore.errors import ReadError
-from dotstore.reading.containers.delimited import Layout, find_layout, read_delimited
+from dotstore.reading.containers.delimited import TableLayout, find_layout, read_delimited
 from dotstore.reading.containers.events import read_events
 from dotstore.reading.containers.item import REJECT_CHARACTERS, Item, NotALogError, Request
 from dotstore.reading.containers.json_document import JsonDocuments
 from dotstore.reading.containers.json_lines import parse_or_none, read_json_lines
 from dotstore.reading.containers.lines import Lines
 from dotstore.reading.options import past_limit
-from dotstore.reading.source import HEAD_BYTES, Source, peek
-from dotstore.reading.think import has_think_tags
+from dotstore.reading.source import HEAD_BYTES, ByteSource, peek
+from dotstore.splitting.think import has_think_tags
 
 #: A first line longer than this is taken for a document, and streamed.
 _LONG_LINE = 8 * 2**20
@@ -35,7 +35,7 @@ _EVENTS_START = re.compile(r"\s*(?:data:|event:|id:|retry:|:|HTTP/)")
 _YAML_START = re.compile(r"(?:\s*+#[^\n]*+\n)*+\s*+(?:---|%YAML|(?:- )?[a-z_][\w-]*:\s)")
 
 
-def read_items(source: Source, request: Request, *, nested: bool = False) -> Iterator[Item]:
+def read_items(source: ByteSource, request: Request, *, nested: bool = False) -> Iterator[Item]:
     """Raises `ReadError` for a fault that ends the file, and `NotALogError` for other kinds of file."""
     if request.resume and request.resume["offset"]:
         return _resumed(source, request)
@@ -64,15 +64,15 @@ def _enough_to_tell(head: bytes) -> bool:
     )
 
 
-def _resumed(source: Source, request: Request) -> Iterator[Item]:
+def _resumed(source: ByteSource, request: Request) -> Iterator[Item]:
     state = request.resume or {}
     lines = Lines(source, source.open_at(state["last"][0]), request)
     if state["container"] == "delimited":
-        return read_delimited(source, lines, request, Layout(**state["layout"]))
+        return read_delimited(source, lines, request, TableLayout(**state["layout"]))
     return read_json_lines(source, lines, request)
 
 
-def _text_items(source: Source, stream: io.BufferedReader, request: Request) -> Iterator[Item]:
+def _text_items(source: ByteSource, stream: io.BufferedReader, request: Request) -> Iterator[Item]:
     head, stream = peek(
         stream, lambda head: _enough_to_tell(head) and (b"\n" in head or len(head) > _LONG_LINE)
     )
@@ -119,7 +119,7 @@ def _is_json_lines(text: str, starts_as_json: bool) -> bool:
     return any(line.startswith("{") and parse_or_none(line) is not None for line in later)
 
 
-def _table_layout(source: Source, text: str, request: Request) -> Layout | None:
+def _table_layout(source: ByteSource, text: str, request: Request) -> TableLayout | None:
     if source.suffix in (".yaml", ".yml") or not (found := find_layout(text)):
         return None
     layout, rows = found
@@ -142,7 +142,7 @@ def _table_layout(source: Source, text: str, request: Request) -> Layout | None:
     )
 
 
-def _whole_text(source: Source, stream: io.BufferedReader, request: Request) -> Iterator[Item]:
+def _whole_text(source: ByteSource, stream: io.BufferedReader, request: Request) -> Iterator[Item]:
     data = stream.read(request.limits.bytes + 1)
     if len(data) > request.limits.bytes:
         start = data[:REJECT_CHARACTERS].decode(errors="replace")

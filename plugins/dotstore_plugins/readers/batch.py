@@ -6,7 +6,7 @@ from itertools import chain, takewhile
 from typing import Any
 
 from dotstore import Reader, ReadError, Record, Sample
-from dotstore_plugins.readers.loose import dig, first, mapping
+from dotstore_plugins.readers.json_access import dig, first, mapping
 from dotstore_plugins.readers.requests import request_fields, with_defaults
 from dotstore_plugins.readers.responses import failure, provider_of
 

@@ -8,7 +8,7 @@ from dotstore_plugins.readers import harmony
 from dotstore_plugins.readers.column_names import meaning
 from dotstore_plugins.readers.columns import Row
 from dotstore_plugins.readers.guess import STEP_KEYS
-from dotstore_plugins.readers.loose import decoded, dig, first, present
+from dotstore_plugins.readers.json_access import decoded, dig, first, present
 from dotstore_plugins.readers.messages import is_messages, is_parts, text_of
 from dotstore_plugins.readers.responses import provider_of
 from dotstore_plugins.readers.templates import messages_in

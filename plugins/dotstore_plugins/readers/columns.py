@@ -8,7 +8,7 @@ from typing import Any
 from dotstore import Record
 from dotstore_plugins.readers.column_names import meaning
 from dotstore_plugins.readers.guess import TEXTS, Messages, plan_for, type_of
-from dotstore_plugins.readers.loose import decoded, dig, first, mapping, present, small
+from dotstore_plugins.readers.json_access import decoded, dig, first, mapping, present, small
 from dotstore_plugins.readers.messages import is_tagged, problem_in
 from dotstore_plugins.readers.requests import request_fields
 from dotstore_plugins.readers.usage import tokens

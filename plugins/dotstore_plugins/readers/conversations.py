@@ -8,7 +8,7 @@ from typing import Any
 from dotstore import Reader, ReadError, Record, Sample
 from dotstore_plugins.readers.cells import several
 from dotstore_plugins.readers.columns import Row, inherited_fields
-from dotstore_plugins.readers.loose import decoded, first, mappings
+from dotstore_plugins.readers.json_access import decoded, first, mappings
 from dotstore_plugins.readers.messages import Turn, is_messages, is_tagged, role_of
 from dotstore_plugins.readers.turns import episode_samples
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from dotstore import FIELDS
 from dotstore_plugins.readers.column_names import BY_LAST_WORD, WEAK, is_someone_elses, key_of, meaning
-from dotstore_plugins.readers.loose import first
+from dotstore_plugins.readers.json_access import first
 from dotstore_plugins.readers.messages import is_messages, is_parts, role_of
 from dotstore_plugins.readers.responses import provider_of
 
@@ -58,7 +58,7 @@ def type_of(value: Any) -> type:
 
 
 @dataclass(frozen=True)
-class Plan:
+class ColumnChoice:
     #: Field to column. A key of an inner object is `outer.inner`.
     columns: Mapping[str, str]
     #: Those of `columns` that are columns of `traces`.
@@ -91,7 +91,7 @@ def plan_for(
     own: int,
     mapped: tuple[tuple[str, str], ...],
     tagged: str | None = None,
-) -> Plan:
+) -> ColumnChoice:
     """The first `own` columns are the row's, and the rest come from objects inside it.
 
     `tagged` is a column whose think tags show that it is the reply, whatever the names say.
@@ -109,7 +109,7 @@ def plan_for(
     used |= {columns[field].partition(".")[0] for field in TEXTS if field in columns}
     unused = tuple(name for name in names[:own] if name not in used)
     has_reasoning = not {*columns, *given}.isdisjoint(("reasoning", "steps"))
-    return Plan(
+    return ColumnChoice(
         columns,
         fields=tuple((field, name) for field, name in columns.items() if field in FIELDS),
         guessed={field: name for field, name in stored.items() if name != field},

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from dotstore import Reader, ReadError, Record, Sample, split_reasoning
-from dotstore_plugins.readers.loose import dig, first, mapping, mappings, number, present, small, total
+from dotstore_plugins.readers.json_access import dig, first, mapping, mappings, number, present, small, total
 from dotstore_plugins.readers.messages import Turn, problem_in, said_by
 from dotstore_plugins.readers.usage import tokens
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from dotstore import Reader, ReadError, Record, Sample
 from dotstore_plugins.readers.columns import Row
-from dotstore_plugins.readers.loose import dig, first, mapping, number, present, small
+from dotstore_plugins.readers.json_access import dig, first, mapping, number, present, small
 from dotstore_plugins.readers.messages import problem_in
 
 _FILE_NAME = re.compile(r"samples_(?P<task>.+)_(?P<time>\d{4}-\d\d-\d\dT[\d-]{8}(?:\.\d+)?)\.json")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dotstore import Sample, split_reasoning
-from dotstore_plugins.readers.loose import decoded, dig, first, mapping, mappings, present
+from dotstore_plugins.readers.json_access import decoded, dig, first, mapping, mappings, present
 from dotstore_plugins.readers.templates import messages_in
 
 _ASSISTANTS = frozenset({"assistant", "gpt", "model", "agent", "ai", "bot", "chatgpt", "chatbot", "bard"})

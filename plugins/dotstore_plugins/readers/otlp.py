@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from dotstore import Reader, ReadError, Record, Sample
-from dotstore_plugins.readers.loose import decoded, dig, first, mapping, mappings, present
+from dotstore_plugins.readers.json_access import decoded, dig, first, mapping, mappings, present
 from dotstore_plugins.readers.messages import Turn, is_messages, is_thought, problem_in, role_of
 from dotstore_plugins.readers.responses import provider_of
 

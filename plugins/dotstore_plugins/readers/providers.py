@@ -7,7 +7,7 @@ from typing import Any
 
 from dotstore import Reader, ReadError, Record, Sample
 from dotstore_plugins.readers.columns import Row, inherited_fields, outer_fields
-from dotstore_plugins.readers.loose import dig, first, mapping
+from dotstore_plugins.readers.json_access import dig, first, mapping
 from dotstore_plugins.readers.messages import is_messages, role_of
 from dotstore_plugins.readers.requests import PROMPT_KEYS, request_beside, request_fields, with_defaults
 from dotstore_plugins.readers.responses import PROVIDERS, Provider, failure, provider_of

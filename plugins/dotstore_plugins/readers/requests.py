@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from dotstore import Record, Sample
-from dotstore_plugins.readers.loose import dig, first, mapping, present, small
+from dotstore_plugins.readers.json_access import dig, first, mapping, present, small
 from dotstore_plugins.readers.messages import problem_in
 
 PROMPT_KEYS = ("messages", "contents", "input", "prompt")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from dotstore import ReadError, Sample
-from dotstore_plugins.readers.loose import dig, first, mapping, mappings, small, total
+from dotstore_plugins.readers.json_access import dig, first, mapping, mappings, small, total
 from dotstore_plugins.readers.messages import Turn
 from dotstore_plugins.readers.usage import tokens
 

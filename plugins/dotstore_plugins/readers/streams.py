@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from dotstore import Reader, ReadError, Record, Sample
-from dotstore_plugins.readers.loose import dig, first, mapping, mappings, present
+from dotstore_plugins.readers.json_access import dig, first, mapping, mappings, present
 from dotstore_plugins.readers.messages import Turn
 from dotstore_plugins.readers.requests import request_beside, with_defaults
 from dotstore_plugins.readers.responses import PROVIDERS, Body, failure

@@ -9,7 +9,7 @@ from dotstore_plugins.readers.cells import samples_in, several
 from dotstore_plugins.readers.column_names import key_of, meaning
 from dotstore_plugins.readers.columns import Row, inherited_fields
 from dotstore_plugins.readers.guess import TEXTS
-from dotstore_plugins.readers.loose import decoded, dig, mapping
+from dotstore_plugins.readers.json_access import decoded, dig, mapping
 from dotstore_plugins.readers.messages import is_tagged
 
 #: A list under one of these names is of samples. Under another, such as `thoughts`, it is of steps.

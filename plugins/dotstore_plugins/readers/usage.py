@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dotstore_plugins.readers.loose import dig, first, total
+from dotstore_plugins.readers.json_access import dig, first, total
 
 
 def tokens(usage: Any) -> dict[str, int | None]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import dotstore
 from dotstore import Edge, Node, Reader, ReadError, Record, Sample, Status, Trace
-from dotstore_plugins.readers.graphs.dot_blocks import ROLES, Block, Scan, TypedRecord, scan
+from dotstore_plugins.readers.graphs.dot_blocks import ROLES, Scan, TaggedBlock, TypedRecord, scan
 from dotstore_plugins.readers.graphs.dot_inference import infer
 from dotstore_plugins.readers.graphs.numbering import Numbering
 
@@ -83,7 +83,7 @@ def _id(spelling: str) -> int | str:
     return int(spelling) if _INTEGER.fullmatch(spelling) else spelling
 
 
-def _declared_ids(blocks: Sequence[Block]) -> list[int | str]:
+def _declared_ids(blocks: Sequence[TaggedBlock]) -> list[int | str]:
     """A block with no `@node` takes the next id that none has."""
     given = [_id(b.node.fields["id"]) if b.node and b.node.fields.get("id") else None for b in blocks]
     taken = set(given)
@@ -103,7 +103,7 @@ def _is_whole(record: TypedRecord) -> bool:
     return all(record.fields.get(key) for key in needed)
 
 
-def _node(block: Block, node_id: int, name: str | None, meta: dict[str, Any]) -> Node:
+def _node(block: TaggedBlock, node_id: int, name: str | None, meta: dict[str, Any]) -> Node:
     text = block.text
     if text.endswith("\n```") and text.count("```") % 2:  # The end of a fence around the whole diagram.
         text = text.removesuffix("```").rstrip()

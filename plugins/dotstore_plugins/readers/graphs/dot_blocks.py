@@ -40,7 +40,7 @@ class TypedRecord:
 
 
 @dataclass
-class Block:
+class TaggedBlock:
     tag: str | None = None
     node: TypedRecord | None = None
     records: list[TypedRecord] = field(default_factory=list)
@@ -66,14 +66,14 @@ class Block:
 
 @dataclass
 class Scan:
-    blocks: list[Block] = field(default_factory=list)
+    blocks: list[TaggedBlock] = field(default_factory=list)
     #: The text that belongs to no block, such as a preamble.
     outside: list[str] = field(default_factory=list)
     #: Records that come before any block.
     early: list[TypedRecord] = field(default_factory=list)
 
     @property
-    def open_block(self) -> Block | None:
+    def open_block(self) -> TaggedBlock | None:
         return self.blocks[-1] if self.blocks and not self.blocks[-1].closed else None
 
     def add_text(self, text: str) -> None:
@@ -85,7 +85,7 @@ class Scan:
         if last and last.tag is None and last.role == role and not last.text:
             last.tag = role
         else:
-            self.blocks.append(Block(tag=role))
+            self.blocks.append(TaggedBlock(tag=role))
 
     def add_record(self, record: TypedRecord) -> None:
         last = self.blocks[-1] if self.blocks else None
@@ -94,7 +94,7 @@ class Scan:
         elif last and last.awaits(record):
             last.node = record
         else:
-            self.blocks.append(Block(node=record))
+            self.blocks.append(TaggedBlock(node=record))
 
 
 def scan(text: str) -> Scan:

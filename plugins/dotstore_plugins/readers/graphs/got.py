@@ -5,7 +5,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from dotstore import Edge, Node, Reader, ReadError, Record, Sample, Status, Trace
-from dotstore_plugins.readers.graphs.got_lineage import Entry, Lineage, Operation, Thought, trace_lineage
+from dotstore_plugins.readers.graphs.got_lineage import (
+    Entry,
+    Lineage,
+    LoggedOperation,
+    LoggedThought,
+    trace_lineage,
+)
 from dotstore_plugins.readers.graphs.values import (
     as_flag,
     as_list,
@@ -77,7 +83,7 @@ def _setting(record: Record) -> dict[str, Any]:
     return fields
 
 
-def _operation(logged: dict[Any, Any]) -> Operation:
+def _operation(logged: dict[Any, Any]) -> LoggedOperation:
     states = as_list(logged.get("thoughts"), "thoughts")
 
     def column(values: str, applies: str) -> list[Any]:
@@ -95,7 +101,7 @@ def _operation(logged: dict[Any, Any]) -> Operation:
         [as_flag(valid, "validity") for valid in column("validity", "validated")],
         [as_flag(done, "problem_solved") for done in column("problem_solved", "compared_to_ground_truth")],
     )
-    return Operation(as_text(logged["operation"]), list(entries))
+    return LoggedOperation(as_text(logged["operation"]), list(entries))
 
 
 def _sample(run: Sequence[dict[Any, Any]], setting: dict[str, Any]) -> Sample:
@@ -117,7 +123,7 @@ def _sample(run: Sequence[dict[Any, Any]], setting: dict[str, Any]) -> Sample:
     return Sample(graph=graph, fields=fields, meta=meta | usage)
 
 
-def _shared_state(thoughts: Sequence[Thought]) -> dict[Any, Any]:
+def _shared_state(thoughts: Sequence[LoggedThought]) -> dict[Any, Any]:
     """What every thought repeats, such as the problem. It is kept once, on the trace."""
     shared = dict(thoughts[0].state) if thoughts else {}
     for thought in thoughts:
@@ -135,13 +141,13 @@ def _take_task(shared: dict[Any, Any]) -> dict[str, str]:
     return fields
 
 
-def _text(thought: Thought, shared: dict[Any, Any]) -> str:
+def _text(thought: LoggedThought, shared: dict[Any, Any]) -> str:
     """A thought that only splits the problem has no `current` yet, but has its own part of the problem."""
     own = (as_text(value) for key, value in thought.state.items() if key not in shared)
     return as_text(thought.state.get("current")) or max(own, key=len, default="")
 
 
-def _node(thought: Thought, shared: dict[Any, Any]) -> Node:
+def _node(thought: LoggedThought, shared: dict[Any, Any]) -> Node:
     text = _text(thought, shared)
     state = {k: v for k, v in thought.state.items() if k not in shared and k != "current" and v != text}
     meta: dict[str, Any] = {"operation": thought.operation} | ({"state": state} if state else {})
@@ -150,7 +156,7 @@ def _node(thought: Thought, shared: dict[Any, Any]) -> Node:
     return Node(thought.id, text, "thought", score=thought.score, meta=meta)
 
 
-def _statuses(thought: Thought) -> Iterator[Status]:
+def _statuses(thought: LoggedThought) -> Iterator[Status]:
     if thought.valid is not None:
         yield Status(thought.id, "validated" if thought.valid else "invalidated")
     if thought.kept is not None:
@@ -171,7 +177,7 @@ def _lower_is_better(lineage: Lineage, shared: dict[Any, Any]) -> bool | None:
     return not any(thought.score == 0 for thought in graded) and "documents" not in shared
 
 
-def _outcome(final: Sequence[Thought], lower_is_better: bool | None) -> dict[str, Any]:
+def _outcome(final: Sequence[LoggedThought], lower_is_better: bool | None) -> dict[str, Any]:
     if not final:
         return {}
     sign = -1 if lower_is_better else 1

@@ -32,18 +32,18 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Operation:
+class LoggedOperation:
     name: str
     entries: Sequence[Entry]
 
 
 @dataclass(eq=False)
-class Thought:
+class LoggedThought:
     id: int
     state: dict[Any, Any]
     key: str
     operation: str
-    parents: Sequence["Thought"]
+    parents: Sequence["LoggedThought"]
     #: How many aggregations lie behind it.
     merges: int
     #: The last operation that listed it, by its place in the log.
@@ -56,14 +56,14 @@ class Thought:
 
 @dataclass
 class Lineage:
-    thoughts: list[Thought] = field(default_factory=list)
+    thoughts: list[LoggedThought] = field(default_factory=list)
     #: What the last operation with any thoughts gave.
-    final: list[Thought] = field(default_factory=list)
+    final: list[LoggedThought] = field(default_factory=list)
     #: Above 0 when keep-best operations mostly kept the lower scores, and below 0 for the higher.
     kept_lower: int = 0
 
 
-def trace_lineage(operations: Sequence[Operation]) -> Lineage:
+def trace_lineage(operations: Sequence[LoggedOperation]) -> Lineage:
     return _Replay(operations).run()
 
 
@@ -72,14 +72,14 @@ def _key(state: dict[Any, Any]) -> str:
 
 
 class _Replay:
-    def __init__(self, operations: Sequence[Operation]) -> None:
+    def __init__(self, operations: Sequence[LoggedOperation]) -> None:
         self._operations = operations
         self._lineage = Lineage()
         self._aggregates_left = sum(op.name == "aggregate" and bool(op.entries) for op in operations)
         #: The output of each operation that no later one has drawn on: the loose ends of the graph.
-        self._ends: dict[int, list[Thought]] = {}
-        self._by_state: defaultdict[str, list[Thought]] = defaultdict(list)
-        self._previous: list[Thought] = []
+        self._ends: dict[int, list[LoggedThought]] = {}
+        self._by_state: defaultdict[str, list[LoggedThought]] = defaultdict(list)
+        self._previous: list[LoggedThought] = []
         self._edges = 0
 
     def run(self) -> Lineage:
@@ -100,18 +100,22 @@ class _Replay:
             self._previous = output
         return self._lineage
 
-    def _new(self, entry: Entry, operation: Operation, parents: Sequence[Thought]) -> Thought:
+    def _new(
+        self, entry: Entry, operation: LoggedOperation, parents: Sequence[LoggedThought]
+    ) -> LoggedThought:
         merges = max((parent.merges for parent in parents), default=0) + (operation.name == "aggregate")
         thoughts = self._lineage.thoughts
-        thought = Thought(len(thoughts) + 1, entry.state, _key(entry.state), operation.name, parents, merges)
+        thought = LoggedThought(
+            len(thoughts) + 1, entry.state, _key(entry.state), operation.name, parents, merges
+        )
         thoughts.append(thought)
         self._by_state[thought.key].append(thought)
         return thought
 
-    def _close(self, places: Iterable[int]) -> list[Thought]:
+    def _close(self, places: Iterable[int]) -> list[LoggedThought]:
         return [thought for place in places for thought in self._ends.pop(place, ())]
 
-    def _generate(self, operation: Operation) -> list[Thought]:
+    def _generate(self, operation: LoggedOperation) -> list[LoggedThought]:
         loose = chain.from_iterable(reversed(self._ends.values()))
         rivals = list(islice(loose, _RIVALS))
         count, previous = len(operation.entries), self._previous
@@ -123,7 +127,7 @@ class _Replay:
         self._close(parent.holder for thought in output for parent in thought.parents)
         return output
 
-    def _aggregate(self, operation: Operation) -> list[Thought]:
+    def _aggregate(self, operation: LoggedOperation) -> list[LoggedThought]:
         """Branches are merged level by level, in order, as few at a time as will leave one at the end."""
         if not operation.entries:
             return []
@@ -137,7 +141,7 @@ class _Replay:
             raise ReadError(f"its aggregate operations imply more than {_MAX_EDGES:,} edges")
         return [self._new(entry, operation, parents) for entry in operation.entries]
 
-    def _repeat(self, place: int, operation: Operation) -> list[Thought]:
+    def _repeat(self, place: int, operation: LoggedOperation) -> list[LoggedThought]:
         found = self._find(operation)
         output = []
         for index, (entry, thought) in enumerate(zip(operation.entries, found, strict=True)):
@@ -156,10 +160,10 @@ class _Replay:
             self._keep(operation, output, offered)
         return output
 
-    def _find(self, operation: Operation) -> list[Thought | None]:
+    def _find(self, operation: LoggedOperation) -> list[LoggedThought | None]:
         """The thought that each entry repeats: from the operation before, or else the latest like it."""
         keys = [_key(entry.state) for entry in operation.entries]
-        twins: defaultdict[str, list[Thought]] = defaultdict(list)
+        twins: defaultdict[str, list[LoggedThought]] = defaultdict(list)
         for thought in self._previous:
             twins[thought.key].append(thought)
         for key, needed in Counter(keys).items():
@@ -168,19 +172,21 @@ class _Replay:
             earlier = sorted(recent, key=lambda thought: thought.kept is False)
             twins[key] = earlier[: max(0, needed - len(near))][::-1] + twins[key]
         # Twins can differ in score, and a keep-best operation shows the score of the one that it kept.
-        alike: defaultdict[tuple[str, float | None], list[Thought]] = defaultdict(list)
+        alike: defaultdict[tuple[str, float | None], list[LoggedThought]] = defaultdict(list)
         for key, thoughts in twins.items():
             for thought in reversed(thoughts):
                 alike[key, None].append(thought)
                 if operation.name != "score" and thought.score is not None:
                     alike[key, thought.score].append(thought)
-        taken: set[Thought] = set()
+        taken: set[LoggedThought] = set()
         return [
             _first_free(alike[key, entry.score], taken) or _first_free(alike[key, None], taken)
             for key, entry in zip(keys, operation.entries, strict=True)
         ]
 
-    def _keep(self, operation: Operation, kept: Sequence[Thought], offered: Sequence[Thought]) -> None:
+    def _keep(
+        self, operation: LoggedOperation, kept: Sequence[LoggedThought], offered: Sequence[LoggedThought]
+    ) -> None:
         dropped = set(offered).difference(kept)
         for thought in kept:
             thought.kept = True
@@ -191,7 +197,7 @@ class _Replay:
             self._lineage.kept_lower += (min(winners) < max(losers)) - (max(winners) > min(losers))
 
 
-def _first_free(stack: list[Thought], taken: set[Thought]) -> Thought | None:
+def _first_free(stack: list[LoggedThought], taken: set[LoggedThought]) -> LoggedThought | None:
     while stack:
         if (thought := stack.pop()) not in taken:
             taken.add(thought)
@@ -199,10 +205,10 @@ def _first_free(stack: list[Thought], taken: set[Thought]) -> Thought | None:
     return None
 
 
-def _likeliest(state: dict[Any, Any], candidates: Iterable[Thought]) -> Sequence[Thought]:
+def _likeliest(state: dict[Any, Any], candidates: Iterable[LoggedThought]) -> Sequence[LoggedThought]:
     """A state is its parent's with some keys changed or added. The first candidate wins unless another
     needs only some of the same changes."""
-    best: list[Thought] = []
+    best: list[LoggedThought] = []
     fewest: set[Any] = set()
     for candidate in candidates:
         if candidate.state.keys() <= state.keys():

@@ -1,0 +1,195 @@
+"""Replace plugins' results, moving the old ones to the history tables, and keep derived columns in step."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Row, delete, exists, func, insert, literal, select, update
+
+from dotstore.db import schema as s
+from dotstore.db.dialects import Connection
+from dotstore.db.load import column_of, owner
+from dotstore.db.rows import RowBuilder
+from dotstore.db.statements import chunks, select_in
+from dotstore.db.times import now
+from dotstore.db.types import Time
+from dotstore.pipeline.run import Analysis
+
+_runs = s.plugin_runs.c
+
+
+def retire_results(connection: Connection, ids: Sequence[int], plugin: str | None = None) -> None:
+    """Move one plugin's results, or all, to history, under the version and fingerprint that made them."""
+    for table, history in s.HISTORY.items():
+        if table is s.plugin_runs:
+            continue
+        name, is_result = owner(table)
+        made_by = table.join(s.plugin_runs, (_runs.trace_id == table.c.trace_id) & (_runs.plugin == name))
+        provenance = [
+            func.coalesce(_runs.kept_version, _runs.version),
+            func.coalesce(_runs.kept_fingerprint, _runs.fingerprint),
+            literal(now(), Time),
+        ]
+        for chunk in chunks(ids):
+            chosen = [
+                table.c.trace_id.in_(chunk),
+                is_result if plugin is None else is_result & (name == plugin),
+            ]
+            rows = select(table, *provenance).select_from(made_by).where(*chosen)
+            connection.execute(
+                insert(history).from_select([*table.c.keys(), "version", "fingerprint", "replaced_at"], rows)
+            )
+            connection.execute(delete(table).where(*chosen))
+
+
+def retire_runs(
+    connection: Connection, ids: Sequence[int], plugin: str | None = None, *, remember: bool = True
+) -> None:
+    for chunk in chunks(ids):
+        chosen = [_runs.trace_id.in_(chunk), *([] if plugin is None else [_runs.plugin == plugin])]
+        if remember:
+            rows = select(s.plugin_runs, literal(now(), Time)).where(*chosen)
+            connection.execute(
+                insert(s.HISTORY[s.plugin_runs]).from_select([*_runs.keys(), "replaced_at"], rows)
+            )
+        connection.execute(delete(s.plugin_runs).where(*chosen))
+
+
+def save_runs(
+    connection: Connection,
+    analyses: Sequence[Analysis],
+    classifier: str,
+    forced: Collection[str],
+) -> None:
+    """Store what has run on these stored traces, unless they were deleted or rebuilt in the meantime."""
+    by_id = {analysis.trace.id or 0: analysis for analysis in analyses}
+    query = select(s.traces.c.id, s.traces.c.classifier, s.traces.c.ingested_at).order_by(s.traces.c.id)
+    heads = [
+        head
+        for head in select_in(connection, query.with_for_update(), s.traces.c.id, sorted(by_id))
+        if head.ingested_at == by_id[head.id].stored_at
+    ]
+    ids = [head.id for head in heads]
+    earlier = {
+        (r.trace_id, r.plugin): r for r in select_in(connection, select(s.plugin_runs), _runs.trace_id, ids)
+    }
+    builder = RowBuilder()
+    for trace_id in ids:
+        analysis = by_id[trace_id]
+        analysis.runs = [
+            (planned, fingerprint, outcome)
+            for planned, fingerprint, outcome in analysis.runs
+            if planned.name in forced or not _is_done(earlier.get((trace_id, planned.name)), fingerprint)
+        ]
+        builder.add_runs(trace_id, analysis)
+    tables = builder.tables()
+    if tables:
+        _make_room(connection, tables["plugin_runs"], earlier)
+        for table, columns in tables.items():
+            connection.bulk_insert(table, columns)
+        refresh_verdicts(connection, ids)
+    relabelled = [
+        head.id
+        for head in heads
+        if classifier in by_id[head.id].held
+        and (head.classifier != classifier or any(run[0].name == classifier for run in by_id[head.id].runs))
+    ]
+    for chunk in chunks(relabelled):
+        connection.execute(update(s.traces).where(s.traces.c.id.in_(chunk)).values(classifier=classifier))
+    refresh_step_types(connection, relabelled)
+
+
+def _is_done(run: Row[Any] | None, fingerprint: str) -> bool:
+    """Whether another job has stored this very run since ours began."""
+    return run is not None and run.state != "failed" and run.fingerprint == fingerprint
+
+
+def _make_room(
+    connection: Connection, runs: dict[str, list[Any]], earlier: Mapping[tuple[int, str], Row[Any]]
+) -> None:
+    """Retire what the new runs replace, and note on each failed one which good run it leaves standing."""
+    results, replaced, repeated = (defaultdict[str, list[int]](list) for _ in range(3))
+    kept: list[tuple[Any, ...]] = []
+    for trace_id, plugin, state, fingerprint in zip(
+        runs["trace_id"], runs["plugin"], runs["state"], runs["fingerprint"], strict=True
+    ):
+        old = earlier.get((trace_id, plugin))
+        if old is None or state != "failed":
+            kept.append((None, None, None))
+        elif old.state == "failed":
+            kept.append((old.kept_version, old.kept_fingerprint, old.kept_state))
+        else:
+            kept.append((old.version, old.fingerprint, old.state))
+        if old is not None:
+            if state != "failed":
+                results[plugin].append(trace_id)
+            # A plugin that fails every night must not fill the history with that.
+            fails_again = state == old.state == "failed" and fingerprint == old.fingerprint
+            (repeated if fails_again else replaced)[plugin].append(trace_id)
+    runs["kept_version"], runs["kept_fingerprint"], runs["kept_state"] = map(list, zip(*kept, strict=True))
+    for plugin, ids in results.items():
+        retire_results(connection, ids, plugin)
+    for remember, groups in ((True, replaced), (False, repeated)):
+        for plugin, ids in groups.items():
+            retire_runs(connection, ids, plugin, remember=remember)
+
+
+def refresh_verdicts(connection: Connection, ids: Iterable[int]) -> None:
+    """Derive `traces.valid`, `traces.edge_count` and `nodes.status` again."""
+    traces, nodes, statuses = s.traces.c, s.nodes.c, s.statuses.c
+    valid = ~exists().where(s.findings.c.trace_id == traces.id, s.findings.c.severity == "error")
+    edge_count = select(func.count()).where(s.edges.c.trace_id == traces.id).scalar_subquery()
+    mark = (
+        select(statuses.mark)
+        .where(statuses.trace_id == nodes.trace_id, statuses.node_id == nodes.node_id)
+        .order_by(statuses.set_by.is_not(None), func.coalesce(statuses.plugin, ""), statuses.position)
+        .limit(1)
+        .scalar_subquery()
+    )
+    for chunk in chunks(ids):
+        changed = (traces.valid != valid) | (traces.edge_count != edge_count)
+        connection.execute(
+            update(s.traces).where(traces.id.in_(chunk), changed).values(valid=valid, edge_count=edge_count)
+        )
+        marked = {
+            trace_id
+            for table in (s.statuses, s.HISTORY[s.statuses])
+            for trace_id in connection.execute(
+                select(table.c.trace_id)
+                .where(table.c.trace_id.in_(chunk), table.c.plugin.is_not(None))
+                .distinct()
+            ).scalars()
+        }
+        if marked:
+            connection.execute(
+                update(s.nodes)
+                .where(nodes.trace_id.in_(marked), nodes.status.is_distinct_from(mark))
+                .values(status=mark)
+            )
+
+
+def refresh_step_types(connection: Connection, ids: Iterable[int]) -> None:
+    """Derive `nodes.step_type` again: the newest correction, else the main label of the trace's classifier."""
+    nodes, notes, labels = s.nodes.c, s.annotations.c, s.labels.c
+    correction = (
+        select(notes.value)
+        .where(notes.trace_id == nodes.trace_id, notes.node_id == nodes.node_id, notes.name == "step_type")
+        .order_by(notes.created_at.desc(), notes.id.desc())
+        .limit(1)
+    )
+    by_classifier = defaultdict(list)
+    for trace_id, classifier in select_in(
+        connection, select(s.traces.c.id, s.traces.c.classifier), s.traces.c.id, ids
+    ):
+        by_classifier[classifier or ""].append(trace_id)
+    for classifier, group in by_classifier.items():
+        label = select(labels.label).where(
+            labels.trace_id == nodes.trace_id,
+            labels.node_id == nodes.node_id,
+            column_of(s.labels, "plugin") == classifier,
+            labels.rank == 1,
+        )
+        step_type = func.coalesce(correction.scalar_subquery(), label.scalar_subquery())
+        for chunk in chunks(group):
+            stale = nodes.trace_id.in_(chunk) & nodes.step_type.is_distinct_from(step_type)
+            connection.execute(update(s.nodes).where(stale).values(step_type=step_type))

@@ -1,0 +1,145 @@
+"""Read traces back, equal to those that were stored."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from sqlalchemy import ColumnElement, Select, Text, literal_column, select
+
+from dotstore.db import schema as s
+from dotstore.db.abbreviations import FROM_THE_LOG, USUAL, spelled_out
+from dotstore.db.dialects import Connection, Database
+from dotstore.db.statements import chunks, select_in
+from dotstore.model.annotation import Annotation
+from dotstore.model.graph import Edge, Node
+from dotstore.model.results import Artifact, Finding, Label, Link, Metric, Results, Signature, Status
+from dotstore.model.trace import FIELDS, Trace
+from dotstore.pipeline.run import Analysis
+
+T = TypeVar("T")
+Query = Select[*tuple[Any, ...]]
+
+_COPIED = ("id", "digest", "kind", "format", "reader_version", "meta", *FIELDS)
+
+
+def _by_trace(
+    connection: Connection, query: Query, ids: Iterable[int], make: Callable[..., T]
+) -> dict[int, list[T]]:
+    """Group rows by their first column, a trace's id, making a value of the others."""
+    grouped: dict[int, list[T]] = defaultdict(list)
+    for trace_id, *values in select_in(connection, query, query.selected_columns[0], ids):
+        grouped[trace_id].append(make(*values))
+    return grouped
+
+
+def column_of(table: Any, name: str) -> ColumnElement[Any]:
+    """A column with its real values, also where the table keeps them in shorthand."""
+    is_short = name in USUAL.get(table.name, ())
+    return literal_column(spelled_out(table.name, name), Text) if is_short else table.c[name]
+
+
+def _ordered(table: Any, columns: str, order: str, *conditions: ColumnElement[bool]) -> Query:
+    query = select(table.c.trace_id, *(column_of(table, name) for name in columns.split())).where(*conditions)
+    return query.order_by(table.c.trace_id, *(table.c[name] for name in order.split()))
+
+
+def load_annotations(connection: Connection, ids: Iterable[int]) -> dict[int, list[Annotation]]:
+    return _by_trace(
+        connection,
+        _ordered(s.annotations, "name value node_id author created_at", "created_at id"),
+        ids,
+        Annotation,
+    )
+
+
+def load_logged(connection: Connection, ids: Sequence[int]) -> dict[int, Trace]:
+    """The traces as they were read, with their annotations listed but not applied."""
+    node_query = _ordered(s.nodes, "node_id text role char_start name score meta", "position")
+    nodes = _by_trace(connection, node_query, ids, _node)
+    edge_query = _ordered(s.edges, "src dst kind reader", "position", s.edges.c.plugin == FROM_THE_LOG)
+    edges = _by_trace(connection, edge_query, ids, Edge)
+    status_query = _ordered(
+        s.statuses, "node_id mark by_node set_by", "position", s.statuses.c.plugin.is_(None)
+    )
+    statuses = _by_trace(connection, status_query, ids, Status)
+    annotations = load_annotations(connection, ids)
+    return {
+        row.id: Trace(
+            nodes[row.id],
+            edges[row.id],
+            statuses[row.id],
+            row.entrypoints or (),
+            annotations=annotations[row.id],
+            **{name: getattr(row, name) for name in _COPIED}
+            | {"correct": row.logged_correct, "reward": row.logged_reward},
+        )
+        for row in select_in(connection, select(s.traces).order_by(s.traces.c.id), s.traces.c.id, ids)
+    }
+
+
+def _node(node_id: int, text: str, role: str, start: int, name: str, score: float, meta: Any) -> Node:
+    return Node(node_id, text, role, start, name, None, score, meta or {})
+
+
+def _signature(steps: str, entities: list[Any], depth: int, branching: int) -> Signature:
+    return Signature(tuple(steps.split()), tuple((name, index) for name, index in entities), depth, branching)
+
+
+# For each field of `Results`: its table, the columns that make one, their order, and what makes it.
+_RESULTS: dict[str, tuple[Any, str, str, Callable[..., Any]]] = {
+    "metrics": (s.metrics, "name value node_id", "position", Metric),
+    "findings": (s.findings, "code message node_id severity", "position", Finding),
+    "labels": (s.labels, "node_id label confidence source", "node_id plugin rank", Label),
+    "links": (s.edges, "src dst kind", "dst plugin position", Link),
+    "statuses": (s.statuses, "node_id mark by_node set_by", "position", Status),
+    "artifacts": (s.artifacts, "name value node_id", "position", Artifact),
+    "signature": (s.signatures, "steps entities depth branching", "plugin", _signature),
+}
+
+
+def owner(table: Any) -> tuple[ColumnElement[str], ColumnElement[bool]]:
+    """The column that names a row's plugin, and the condition for being a plugin's row at all."""
+    is_result = table.c.plugin != FROM_THE_LOG if table is s.edges else table.c.plugin.is_not(None)
+    return column_of(table, "plugin"), is_result
+
+
+def load_results(
+    connection: Connection, ids: Sequence[int], plugins: Collection[str] | None = None
+) -> dict[int, dict[str, Results]]:
+    """By trace and plugin, the results in force. A plugin that gave none is left out."""
+    found: dict[tuple[int, str], dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
+    for field, (table, columns, order, make) in _RESULTS.items():
+        plugin, is_result = owner(table)
+        query = _ordered(table, f"plugin {columns}", order, is_result)
+        if plugins is not None:
+            query = query.where(plugin.in_(plugins))
+        for trace_id, name, *values in select_in(connection, query, table.c.trace_id, ids):
+            found[trace_id, name][field].append(make(*values))
+    results: dict[int, dict[str, Results]] = defaultdict(dict)
+    for (trace_id, name), lists in sorted(found.items()):
+        parts: dict[str, Any] = {
+            field: items[0] if field == "signature" else tuple(items) for field, items in lists.items()
+        }
+        results[trace_id][name] = Results(**parts)
+    return results
+
+
+def load_traces(connection: Connection, ids: Sequence[int]) -> dict[int, Trace]:
+    """The traces with all that the store knows: results, step types, and the grades in force."""
+    results = load_results(connection, ids)
+    query = select(s.traces.c.id, s.traces.c.classifier)
+    classifiers = dict(tuple(row) for row in select_in(connection, query, s.traces.c.id, ids))
+    return {
+        trace_id: Analysis(trace, results=results[trace_id]).analysed(classifiers[trace_id] or "")
+        for trace_id, trace in load_logged(connection, ids).items()
+    }
+
+
+def stream(
+    database: Database, ids: Iterable[int], load: Callable[[Connection, Sequence[int]], dict[int, Trace]]
+) -> Iterator[Trace]:
+    """A few traces at a time, holding no transaction while the caller works."""
+    for chunk in chunks(ids, 100):
+        with database.reading() as connection:
+            traces = load(connection, chunk)
+        yield from traces.values()

@@ -1,0 +1,290 @@
+"""The tables. docs/schema.md says what each column means.
+
+There are no foreign keys: on Postgres their triggers would run once for every step written. A trace is
+written and removed in one transaction instead, and `db check` looks for orphans.
+"""
+
+from typing import Any
+
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import PrimaryKeyConstraint as PrimaryKey
+
+from dotstore.db.types import Hash, Id, Json, Time
+
+metadata = MetaData(
+    naming_convention={"pk": "pk_%(table_name)s", "ix": "ix_%(table_name)s_%(column_0_name)s"}
+)
+
+
+def _required(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, autoincrement=False)
+
+
+def _numbered(name: str, *items: Any) -> Table:
+    """A table whose ids are never reused."""
+    return Table(name, metadata, Column("id", Id, primary_key=True), *items, sqlite_autoincrement=True)
+
+
+def _keyed(name: str, key: tuple[str, ...], *items: Any) -> Table:
+    """A table of small rows, which SQLite keeps in the key's own tree rather than beside an index."""
+    return Table(name, metadata, *items, PrimaryKey(*key), sqlite_with_rowid=False)
+
+
+def _by_trace(name: str, *items: Any, then: tuple[str, ...] = ()) -> Table:
+    return Table(name, metadata, _required("trace_id", BigInteger), *items, Index(None, "trace_id", *then))
+
+
+traces = _numbered(
+    "traces",
+    _required("digest", Hash),
+    Column("name", Text),
+    _required("kind", Text),
+    Column("format", Text),
+    Column("reader_version", Text),
+    Column("created_at", Time),
+    _required("ingested_at", Time),
+    Column("model", Text),
+    Column("temperature", Double),
+    Column("run", Text),
+    Column("checkpoint", BigInteger),
+    Column("dataset", Text),
+    Column("problem_id", Text),
+    Column("problem_key", Hash),
+    Column("episode", Text),
+    Column("turn", BigInteger),
+    Column("correct", Boolean),
+    Column("reward", Double),
+    Column("finish_reason", Text),
+    Column("reasoning_from", Text),
+    Column("input_tokens", BigInteger),
+    Column("output_tokens", BigInteger),
+    Column("reasoning_tokens", BigInteger),
+    _required("valid", Boolean),
+    _required("node_count", Integer),
+    _required("edge_count", Integer),
+    Column("lower_is_better", Boolean),
+    Column("classifier", Text),
+    Column("logged_correct", Boolean),
+    Column("logged_reward", Double),
+    Column("ingest_id", BigInteger),
+    Column("source_id", BigInteger),
+    Column("place", Text),
+    Column("record_hash", Hash),
+    # Long values come last, so that SQLite reaches the others without following overflow pages.
+    Column("entrypoints", Json),
+    Column("expected", Text),
+    Column("problem", Text),
+    Column("answer", Text),
+    _required("meta", Json),
+    Index(None, "digest", unique=True),
+    Index(None, "problem_key"),
+    Index(None, "record_hash"),
+)
+
+nodes = _keyed(
+    "nodes",
+    ("trace_id", "node_id"),
+    _required("trace_id", BigInteger),
+    _required("node_id", BigInteger),
+    _required("position", Integer),
+    Column("name", Text),
+    Column("role", Text),
+    Column("char_start", BigInteger),
+    Column("status", Text),
+    Column("score", Double),
+    Column("step_type", Text),
+    _required("text", Text),
+    Column("meta", Json),
+)
+
+#: Behind the view `edges`: see `shorthand`. `position` orders a log's edges, and a plugin's into one node.
+edges = _keyed(
+    "_edges",
+    ("trace_id", "dst", "plugin", "position"),
+    _required("trace_id", BigInteger),
+    _required("dst", BigInteger),
+    _required("plugin", Text),
+    _required("position", Integer),
+    _required("src", BigInteger),
+    Column("kind", Text),
+    Column("reader", Text),
+)
+
+statuses = _by_trace(
+    "statuses",
+    _required("node_id", BigInteger),
+    _required("mark", Text),
+    Column("by_node", BigInteger),
+    Column("set_by", Text),
+    Column("plugin", Text),
+    _required("position", Integer),
+    then=("node_id",),
+)
+
+#: Behind the view `labels`: see `shorthand`.
+labels = _keyed(
+    "_labels",
+    ("trace_id", "node_id", "plugin", "rank"),
+    _required("trace_id", BigInteger),
+    _required("node_id", BigInteger),
+    _required("plugin", Text),
+    _required("rank", Integer),
+    _required("label", Text),
+    Column("confidence", Double),
+    Column("source", Text),
+)
+
+findings = _by_trace(
+    "findings",
+    _required("plugin", Text),
+    _required("severity", Text),
+    _required("code", Text),
+    Column("node_id", BigInteger),
+    _required("message", Text),
+    _required("position", Integer),
+)
+
+metrics = _keyed(
+    "metrics",
+    ("trace_id", "plugin", "name", "position"),
+    _required("trace_id", BigInteger),
+    _required("plugin", Text),
+    _required("name", Text),
+    _required("position", Integer),
+    _required("value", Double),
+    Column("node_id", BigInteger),
+)
+
+artifacts = _by_trace(
+    "artifacts",
+    _required("plugin", Text),
+    _required("name", Text),
+    Column("node_id", BigInteger),
+    _required("position", Integer),
+    Column("value", Json),
+)
+
+signatures = Table(
+    "signatures",
+    metadata,
+    _required("trace_id", BigInteger),
+    _required("plugin", Text),
+    _required("depth", BigInteger),
+    _required("branching", BigInteger),
+    _required("entities", Json),
+    _required("steps", Text),
+    PrimaryKey("trace_id", "plugin"),
+)
+
+plugin_runs = _keyed(
+    "plugin_runs",
+    ("trace_id", "plugin"),
+    _required("trace_id", BigInteger),
+    _required("plugin", Text),
+    _required("version", Text),
+    _required("options", Json),
+    _required("fingerprint", Text),
+    _required("state", Text),
+    Column("error", Text),
+    _required("seconds", Double),
+    _required("ran_at", Time),
+    # On a failed run: the earlier good run whose results still stand.
+    Column("kept_version", Text),
+    Column("kept_fingerprint", Text),
+    Column("kept_state", Text),
+)
+
+annotations = _numbered(
+    "annotations",
+    _required("trace_id", BigInteger),
+    Column("node_id", BigInteger),
+    _required("name", Text),
+    _required("value", Text),
+    Column("author", Text),
+    _required("created_at", Time),
+    Index(None, "trace_id", "node_id"),
+)
+
+ingests = _numbered(
+    "ingests",
+    _required("started_at", Time),
+    Column("finished_at", Time),
+    _required("state", Text),
+    _required("stored", BigInteger),
+    _required("duplicates", BigInteger),
+    _required("rejected", BigInteger),
+    _required("invalid", BigInteger),
+    _required("dotstore_version", Text),
+    _required("paths", Json),
+    _required("flags", Json),
+)
+
+sources = _numbered(
+    "sources",
+    _required("path", Text),
+    _required("state", Text),
+    Column("note", Text),
+    Column("format", Text),
+    Column("traces", BigInteger),
+    Column("rejected", BigInteger),
+    Column("size", BigInteger),
+    Column("position", BigInteger),
+    Column("sha256", Text),
+    Column("flags", Json),
+    Column("ingest_id", BigInteger),
+    Column("read_at", Time),
+    Column("bookmark", Json),
+    Index(None, "path", unique=True),
+)
+
+rejects = _numbered(
+    "rejects",
+    _required("source_id", BigInteger),
+    _required("ingest_id", BigInteger),
+    _required("path", Text),
+    _required("place", Text),
+    _required("cause", Text),
+    _required("created_at", Time),
+    _required("provisional", Boolean),
+    _required("hash", Hash),
+    _required("text", Text),
+    Index(None, "source_id", "hash", unique=True),
+)
+
+#: Which samples each file holds. `ordinal` counts them in the file, and is NULL once a reading no longer gives one.
+origins = _keyed(
+    "_origins",
+    ("source_id", "digest"),
+    _required("source_id", BigInteger),
+    _required("digest", Hash),
+    _required("place", Text),
+    _required("slot", Integer),
+    Column("ordinal", BigInteger),
+    Index(None, "digest"),
+)
+
+#: Source records by content, compressed with Zstandard.
+records = Table(
+    "_records", metadata, _required("hash", Hash), _required("body", LargeBinary), PrimaryKey("hash")
+)
+
+#: Traces that ingest must not bring back.
+deleted = _keyed("_deleted", ("digest",), _required("digest", Hash), _required("deleted_at", Time))
+
+settings = _keyed("_settings", ("name",), _required("name", Text), _required("value", Json))
+
+
+def _history_of(table: Table) -> Table:
+    copied = [Column(c.name, c.type, nullable=c.nullable) for c in table.c if c.name != "trace_id"]
+    added = [_required(name, Text) for name in ("version", "fingerprint") if name not in table.c]
+    return _by_trace(f"{table.name}_history", *copied, *added, _required("replaced_at", Time))
+
+
+#: Each table of plugins' rows, with the table to which replaced rows move.
+HISTORY = {
+    table: _history_of(table)
+    for table in (edges, statuses, labels, findings, metrics, artifacts, signatures, plugin_runs)
+}
+
+#: Every table whose rows belong to a trace.
+PER_TRACE = [table for table in metadata.tables.values() if "trace_id" in table.c]

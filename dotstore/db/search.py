@@ -1,0 +1,147 @@
+"""Ranked full-text search over steps. The index is a cache, brought up to date by each search and never by ingest."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import select
+
+from dotstore.db import query
+from dotstore.db import schema as s
+from dotstore.db.dialects import Connection, Database
+from dotstore.db.dialects.fulltext import Entry
+from dotstore.db.query import Rows
+from dotstore.db.search_words import snippet, wanted_by, words_of
+from dotstore.db.statements import chunks, select_in
+from dotstore.errors import DotstoreWarning, StoreError, UsageError
+from dotstore.model.step_types import STEP_TYPES
+
+_NODES_PER_TRANSACTION = 50_000
+_MOST_WORDS = 500
+_COLUMNS = ("trace_id", "node_id", "model", "step_type", "status", "score", "snippet")
+
+
+def search(
+    database: Database,
+    words: str,
+    *,
+    step_type: str | None,
+    status: str | None,
+    where: str | None,
+    limit: int,
+    offset: int,
+) -> Rows:
+    if limit < 0 or offset < 0:
+        raise UsageError("limit and offset must not be negative")
+    if len(words_of(words)) > _MOST_WORDS:
+        raise UsageError(
+            f"a search takes at most {_MOST_WORDS} words: `similar` finds traces like a whole text"
+        )
+    if not (wanted := wanted_by(words)):
+        warnings.warn(
+            "only letters and digits are searched, and the query has none", DotstoreWarning, stacklevel=3
+        )
+        return Rows(_COLUMNS)
+    _catch_up_or_warn(database)
+    index = database.full_text()
+    # As subqueries, the filters look up each hit. As a join, Postgres might read all of `nodes` instead.
+    its_node = "n.trace_id = s.trace_id and n.node_id = s.node_id"
+    conditions = [index.condition]
+    if step_type:
+        conditions.append(f"(select step_type from nodes n where {its_node}) in (:step_type, :usual_type)")
+    if status:
+        conditions.append(f"(select status from nodes n where {its_node}) = :status")
+    if where:
+        conditions.append(f"s.trace_id in (select id from traces where {query.condition(where)})")
+    # The database's own rank, squeezed below 1, orders the steps that have the words as typed and then the rest.
+    score = f"case when {index.exact} then 2 else 1 end - 1 / (1 + {index.score})"
+    sql = f"""
+        select s.trace_id, s.node_id, t.model, n.step_type, n.status, s.score, n.text as snippet
+        from (select s.trace_id, s.node_id, {score} as score from {index.source} where {" and ".join(conditions)}
+              order by 3 desc, 1, 2 limit :limit offset :offset) s
+        join nodes n on {its_node} join traces t on t.id = s.trace_id order by s.score desc, 1, 2"""
+    params = {
+        "match": index.match(wanted),
+        "exact": index.match([group[:1] for group in wanted]),
+        "step_type": step_type,
+        "usual_type": step_type.upper() if step_type and step_type.upper() in STEP_TYPES else step_type,
+        "status": status,
+        "limit": limit,
+        "offset": offset,
+    }
+    rows = query.fetch(database, sql, params)
+    for row in rows:
+        row["snippet"] = snippet(row["snippet"], wanted)
+    return rows
+
+
+def _catch_up_or_warn(database: Database) -> None:
+    """Someone who may only read can still use the index as another left it."""
+    try:
+        catch_up(database)
+    except StoreError as error:
+        with database.reading() as connection:
+            if not _exists(connection):
+                raise StoreError(
+                    f"the first search builds an index, so it must be able to write: {error}"
+                ) from error
+        message = f"the newest traces were not searched, as the index could not be extended: {error}"
+        warnings.warn(message, DotstoreWarning, stacklevel=4)
+
+
+def _exists(connection: Connection) -> bool:
+    return "_search_traces" in connection.names()
+
+
+def _unindexed(connection: Connection, limit: int) -> Sequence[Any]:
+    missing = "from traces t where not exists (select 1 from _search_traces s where s.trace_id = t.id)"
+    return connection.run(f"select id, node_count {missing} order by id limit {limit}")
+
+
+def catch_up(database: Database) -> None:
+    """Index the traces that are not yet indexed, in short transactions that let ingest go on."""
+    with database.reading() as connection:
+        if _exists(connection) and not _unindexed(connection, 1):
+            return
+    index = database.full_text()
+    added = 0
+    while True:
+        with database.writing(exclusive=True) as connection:
+            if not _exists(connection):
+                for statement in (*index.ddl, "create table _search_traces (trace_id bigint primary key)"):
+                    connection.run(statement)
+            ids, nodes = [], 0
+            for trace_id, count in _unindexed(connection, 10_000):
+                if nodes < _NODES_PER_TRANSACTION:
+                    ids.append(trace_id)
+                    nodes += count
+            if not ids:
+                if added >= 5000:
+                    index.after_load(connection)
+                return
+            added += nodes
+            if entries := _entries(connection, ids):
+                index.add(connection, entries)
+            connection.bulk_insert("_search_traces", {"trace_id": ids})
+
+
+def _entries(connection: Connection, ids: Sequence[int]) -> list[Entry]:
+    nodes = select(s.nodes.c.trace_id, s.nodes.c.node_id, s.nodes.c.text)
+    return [
+        (row[0], row[1], words_of(row[2])) for row in select_in(connection, nodes, s.nodes.c.trace_id, ids)
+    ]
+
+
+def forget(connection: Connection, ids: Sequence[int]) -> None:
+    """Take traces out of the index, while their nodes are still there."""
+    if not ids or not _exists(connection):
+        return
+    for chunk in chunks(ids, 500):
+        if entries := _entries(connection, chunk):
+            connection.database.full_text().remove(connection, entries)
+        connection.run_in("delete from _search_traces where trace_id in", among=chunk)
+
+
+def compact(connection: Connection) -> None:
+    if _exists(connection):
+        connection.database.full_text().compact(connection)

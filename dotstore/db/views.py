@@ -1,0 +1,127 @@
+"""The views. They hold no data, so a migration drops them first and makes them anew from here.
+
+docs/cookbook.md says what each column means. Casts keep a column's type the same on both databases. The views
+by trace nest no subquery in FROM and use no window, as either keeps a condition on `trace_id` from SQLite's keys.
+"""
+
+from dotstore.db.abbreviations import FROM_THE_LOG, spelled_out
+from dotstore.db.dialects import Connection
+from dotstore.model.graph import RELATIONS
+from dotstore.model.step_types import STEP_TYPES
+
+_HEADLINE_METRICS = {
+    "backtracks": "signature",
+    "case_splits": "signature",
+    "repeated_share": "repetition",
+    "after_answer_share": "repetition",
+    "validation_ratio": "dag",
+}
+
+_STEP_GROUPS = " union all ".join(
+    f"select cast('{step_type}' as text) as step_type, cast('{group}' as text) as step_group"
+    for step_type, group in STEP_TYPES.items()
+)
+
+_ORIGINS = """
+    select t.id as trace_id, s.id as source_id, s.path, o.place
+    from _origins o join traces t on t.digest = o.digest join sources s on s.id = o.source_id"""
+
+# Without the rows of zeros, avg(share) would be over only those traces that have the type.
+_STEP_TYPE_SHARES = """
+    select n.trace_id, n.step_type, count(*) as steps, cast(count(*) as double precision) / max(t.node_count) as share
+    from nodes n join traces t on t.id = n.trace_id
+    where n.step_type is not null group by n.trace_id, n.step_type
+    union all
+    select t.id, g.step_type, 0, 0.0
+    from traces t cross join step_groups g
+    where exists (select 1 from nodes n where n.trace_id = t.id and n.step_type is not null)
+      and not exists (select 1 from nodes n where n.trace_id = t.id and n.step_type = g.step_type)"""
+
+_STEP_TRANSITIONS = f"""
+    select a.trace_id, a.step_type as from_type, b.step_type as to_type, count(*) as transitions
+    from traces t join nodes a on a.trace_id = t.id
+    join nodes b on b.trace_id = a.trace_id
+     and b.node_id = (select min(n.node_id) from nodes n where n.trace_id = a.trace_id and n.node_id > a.node_id)
+    where t.kind = 'chain' and a.step_type is not null and b.step_type is not null
+    group by a.trace_id, a.step_type, b.step_type
+    union all
+    select e.trace_id, a.step_type, b.step_type, count(distinct cast(e.src as text) || ' ' || cast(e.dst as text))
+    from traces t cross join _edges e
+    join nodes a on a.trace_id = e.trace_id and a.node_id = e.src
+    join nodes b on b.trace_id = e.trace_id and b.node_id = e.dst
+    where t.kind = 'graph' and e.trace_id = t.id and e.plugin = '{FROM_THE_LOG}'
+      and coalesce(e.kind, '') not in ({", ".join(map(repr, sorted(RELATIONS)))})
+      and a.step_type is not null and b.step_type is not null
+    group by e.trace_id, a.step_type, b.step_type"""
+
+
+def _edges(table: str, *more: str) -> str:
+    by = f"case plugin when '{FROM_THE_LOG}' then reader else {spelled_out(table, 'plugin')} end"
+    words = f"cast({spelled_out(table, 'kind')} as text) as kind", f"cast({by} as text) as inferred_by"
+    return f"select {', '.join(('trace_id, src, dst', *words, *more))} from {table}"
+
+
+def _labels(table: str, *more: str) -> str:
+    plugin, source = (f"cast({spelled_out(table, name)} as text) as {name}" for name in ("plugin", "source"))
+    return f"select {', '.join(('trace_id, node_id', plugin, 'label, confidence, rank', source, *more))} from {table}"
+
+
+def _trace_summary(week: str) -> str:
+    metrics = ", ".join(
+        "(select max(m.value) from metrics m where m.trace_id = t.id "
+        f"and m.plugin = '{plugin}' and m.name = '{name}' and m.node_id is null) as {name}"
+        for name, plugin in _HEADLINE_METRICS.items()
+    )
+    return f"""
+        select t.id as trace_id, t.kind, t.model, t.run, t.checkpoint, t.dataset, t.problem_id, t.problem_key,
+               t.temperature, t.created_at, {week} as week, t.reasoning_from, t.finish_reason, t.correct, t.reward,
+               t.valid, t.node_count, t.edge_count, t.output_tokens, t.reasoning_tokens, s.depth, s.branching,
+               {metrics},
+               (select count(*) from findings f where f.trace_id = t.id and f.severity = 'error') as errors,
+               (select count(*) from findings f where f.trace_id = t.id and f.severity = 'warning') as warnings
+        from traces t left join signatures s on s.trace_id = t.id and s.plugin = 'signature'"""
+
+
+def _rollup(keys: str) -> str:
+    means = {
+        "accuracy": "case when correct then 1 when not correct then 0 end",
+        "mean_reward": "reward",
+        "valid_share": "case when valid then 1 else 0 end",
+        "mean_steps": "node_count",
+        "mean_output_tokens": "output_tokens",
+        "mean_depth": "depth",
+        "mean_branching": "branching",
+        "mean_backtracks": "backtracks",
+    }
+    return f"""
+        select {keys}, count(*) as traces, count(distinct problem_key) as problems, count(correct) as graded,
+               {", ".join(f"avg(cast({value} as double precision)) as {name}" for name, value in means.items())}
+        from trace_summary group by {keys}"""
+
+
+def definitions(connection: Connection) -> dict[str, str]:
+    """Each view's query, after any view that it reads."""
+    week = connection.database.week("coalesce(t.created_at, t.ingested_at)")
+    return {
+        "edges": _edges("_edges"),
+        "labels": _labels("_labels"),
+        "edges_history": _edges("_edges_history", "version, fingerprint, replaced_at"),
+        "labels_history": _labels("_labels_history", "version, fingerprint, replaced_at"),
+        "step_groups": _STEP_GROUPS,
+        "origins": _ORIGINS,
+        "trace_summary": _trace_summary(week),
+        "step_type_shares": _STEP_TYPE_SHARES,
+        "step_transitions": _STEP_TRANSITIONS,
+        "model_checkpoints": _rollup("model, run, checkpoint"),
+        "model_weeks": _rollup("model, run, week"),
+    }
+
+
+def create_views(connection: Connection) -> None:
+    for name, query in definitions(connection).items():
+        connection.run(f"create view {name} as {query}")
+
+
+def drop_views(connection: Connection) -> None:
+    for name in reversed(definitions(connection)):
+        connection.run(f"drop view if exists {name}")

@@ -1,0 +1,1 @@
+"""Traces and query results as files."""

@@ -1,0 +1,68 @@
+"""From drafts to rows: split, run the plugins, tabulate. This is the part that workers do."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from dotstore.db.rows import RowBuilder
+from dotstore.db.tabulate import Tables
+from dotstore.errors import ReadError
+from dotstore.jobs.ingest.job import Job
+from dotstore.model.trace import Trace
+from dotstore.pipeline.run import Analysis, run_plugins
+from dotstore.reading.draft import Draft
+
+#: How many traces of a dry run are shown.
+PREVIEWED = 3
+
+
+class Summary(NamedTuple):
+    valid: bool
+    nodes: int
+    #: By plugin.
+    errors: Mapping[str, str]
+
+
+@dataclass
+class Prepared:
+    """Everything here is keyed by a sample's index in its batch."""
+
+    tables: Tables = field(default_factory=dict)
+    summaries: dict[int, Summary] = field(default_factory=dict)
+    refused: dict[int, str] = field(default_factory=dict)
+    #: Only where the writer needs the traces themselves: to replace, or to preview.
+    traces: dict[int, Trace] = field(default_factory=dict)
+
+
+def prepare(job: Job, drafts: Mapping[int, Draft]) -> Prepared:
+    prepared, plan = Prepared(), job.config.plan
+    analyses = {}
+    for index, draft in drafts.items():
+        try:
+            analyses[index] = Analysis(draft.build(job.config.registry.readers, job.reading.limits))
+        except ReadError as cause:
+            prepared.refused[index] = str(cause)
+    stage, _ = plan.stages()
+    if job.dry_run:
+        stage = [planned for planned in stage if planned.plugin.kind == "validator"]
+    run_plugins(stage, list(analyses.values()), plan.classifier)
+    builder = RowBuilder()
+    for index, analysis in analyses.items():
+        error = next(
+            (f for r in analysis.results.values() for f in r.findings if f.severity == "error"), None
+        )
+        if error and job.strict:
+            prepared.refused[index] = f"invalid, and --strict was given: {error.code}: {error.message}"
+            continue
+        errors = {
+            planned.name: outcome.error or ""
+            for planned, _, outcome in analysis.runs
+            if outcome.state == "failed"
+        }
+        prepared.summaries[index] = Summary(error is None, len(analysis.trace.nodes), errors)
+        if job.replace or (job.dry_run and len(prepared.traces) < PREVIEWED):
+            prepared.traces[index] = analysis.trace
+        if not job.dry_run:
+            builder.add_trace(index, analysis, plan.classifier)
+    prepared.tables = builder.tables()
+    return prepared

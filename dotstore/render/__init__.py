@@ -1,1 +1,0 @@
-"""Traces and query results as files and pictures."""

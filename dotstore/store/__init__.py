@@ -1,1 +1,0 @@
-"""The store: schema, writes and reads. `facade.Store` is its public face."""
