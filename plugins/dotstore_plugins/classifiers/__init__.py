@@ -17,9 +17,10 @@ def _late(module: str, function: str) -> Callable[..., Any]:
 
 
 def _train(windows: "Sequence[Window]", path: str | os.PathLike[str], fine_tune: bool = False) -> None:
-    from dotstore_plugins.classifiers import network, training
+    from dotstore_plugins.classifiers import network
+    from dotstore_plugins.training import step_types
 
-    training.fit(windows, start=network.load(None) if fine_tune else None).save(path)
+    step_types.fit(windows, start=network.load(None) if fine_tune else None).save(path)
 
 
 @dotstore.hookimpl

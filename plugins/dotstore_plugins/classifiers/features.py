@@ -1,5 +1,8 @@
 """Turn a batch of traces into the model's inputs, with array code over all their tokens at once.
 
+A feature is hashed to a slot, which the model may have an embedding for. A step's features are its body
+(one set for each token) and its frame (one set for the step).
+
 Each token is seen twice: as a word, and as a shape. The shape of a grammar word or symbol is itself, of a cue
 word its class, and of any other word or number only its form and whether it is new. Shapes carry over to
 subjects that training never saw.
@@ -13,13 +16,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dotstore import Trace
-from dotstore_plugins.batch import texts_of
 from dotstore_plugins.classifiers import lexicon
-from dotstore_plugins.classifiers.echoes import IN_PROBLEM, IN_RECENT, Echoes, Occurrences
-from dotstore_plugins.classifiers.excerpt import FAR
-from dotstore_plugins.classifiers.layout import Layout, lay_out
 from dotstore_plugins.classifiers.measures import measure
-from dotstore_plugins.tokens import NUMBER, SYMBOL, WORD, Tokens, mix, tokenize, tokenize_steps
+from dotstore_plugins.text.overlap import IN_PROBLEM, IN_RECENT, Overlap, TokenHashes
+from dotstore_plugins.text.positions import Positions, positions_of
+from dotstore_plugins.text.steps import FAR, texts_of
+from dotstore_plugins.text.tokens import NUMBER, SYMBOL, WORD, Tokens, mix, tokenize, tokenize_steps
 
 Hashes = NDArray[np.uint64]
 Indices = NDArray[np.intp]
@@ -59,7 +61,7 @@ class Features:
     #: A row for each step: counts and shares from 0 to 3, and which classes of the lexicon it has.
     measures: NDArray[np.float32]
     present: NDArray[np.uint8]
-    layout: Layout
+    positions: Positions
     #: How many steps back the latest lead-in is, or 0.
     lead_in: Indices
 
@@ -67,38 +69,38 @@ class Features:
 def extract(traces: Sequence[Trace]) -> Features:
     tokens = tokenize_steps(texts_of(traces))
     problems = tokenize([(trace.problem or "")[:_PROBLEM_CHARACTERS] for trace in traces])
-    layout = lay_out(traces)
+    positions = positions_of(traces)
     classes, openers = _look_up(tokens.hashes)
     unlisted, is_symbol = classes == 0, tokens.kinds == SYMBOL
     content, unlisted_symbols = np.flatnonzero(unlisted & ~is_symbol), np.flatnonzero(unlisted & is_symbol)
     content_steps, is_number = tokens.steps.take(content), tokens.kinds.take(content) == NUMBER
 
-    finder = Echoes(layout)
-    echoes = finder.of_each(
-        Occurrences(tokens.hashes.take(content), content_steps), Occurrences(problems.hashes, problems.steps)
+    overlap = Overlap(positions)
+    overlaps = overlap.of_each(
+        TokenHashes(tokens.hashes.take(content), content_steps), TokenHashes(problems.hashes, problems.steps)
     )
-    phrase_mixes = finder.counted(*(Occurrences(_pairs(t.hashes, t), t.steps) for t in (tokens, problems)))
-    measures = measure(tokens, content_steps, is_number, echoes, phrase_mixes)
+    phrase_tallies = overlap.counted(*(TokenHashes(_pairs(t.hashes, t), t.steps) for t in (tokens, problems)))
+    measures = measure(tokens, content_steps, is_number, overlaps, phrase_tallies)
     present = np.zeros((len(measures), _FIRST_FORM), dtype=np.uint8)
     cells = tokens.steps * _FIRST_FORM
     cells += classes
     present.ravel()[cells] = 1
-    present[:, 0] = (problems.counts > 0)[layout.traces]
+    present[:, 0] = (problems.counts > 0)[positions.traces]
 
     words = tokens.hashes.copy()
     words[content[is_number]] = 1
-    classes[content] = _forms(tokens, content, is_number, echoes)
+    classes[content] = _forms(tokens, content, is_number, overlaps)
     shapes = _SHAPES.take(classes)
     shapes[unlisted_symbols] = tokens.hashes[unlisted_symbols]
     body = [words, _pairs(words, tokens), _pairs(shapes, tokens)]
     return Features(
         to_slots(body),
         tokens.offsets,
-        to_slots(_frame(tokens, words, shapes, openers, layout), first_template=len(body)),
+        to_slots(_frame(tokens, words, shapes, openers, positions), first_template=len(body)),
         measures,
         present,
-        layout,
-        _lead_ins(tokens, layout),
+        positions,
+        _lead_ins(tokens, positions),
     )
 
 
@@ -132,7 +134,7 @@ def _look_up(hashes: Hashes) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
 
 
 def _forms(
-    tokens: Tokens, content: Indices, is_number: NDArray[np.bool_], echoes: NDArray[np.uint8]
+    tokens: Tokens, content: Indices, is_number: NDArray[np.bool_], overlaps: NDArray[np.uint8]
 ) -> NDArray[np.uint8]:
     """The shapes of the tokens that are neither symbols nor in the lexicon."""
     lengths = tokens.lengths.take(content)
@@ -142,7 +144,7 @@ def _forms(
     forms = _ENDINGS.take(twos[tokens.starts.take(content) + lengths - 2])
     forms[np.flatnonzero(lengths <= 2)] = _SHORT
     numbers = np.flatnonzero(is_number)
-    forms[numbers] = np.where(echoes[numbers] & (IN_PROBLEM | IN_RECENT), _KNOWN_NUMBER, _NEW_NUMBER)
+    forms[numbers] = np.where(overlaps[numbers] & (IN_PROBLEM | IN_RECENT), _KNOWN_NUMBER, _NEW_NUMBER)
     return forms
 
 
@@ -156,7 +158,7 @@ def _pairs(values: Hashes, tokens: Tokens) -> Hashes:
 
 
 def _frame(
-    tokens: Tokens, words: Hashes, shapes: Hashes, openers: NDArray[np.bool_], layout: Layout
+    tokens: Tokens, words: Hashes, shapes: Hashes, openers: NDArray[np.bool_], positions: Positions
 ) -> list[Hashes]:
     first, end = tokens.offsets[:-1], tokens.offsets[1:]
     if not len(words):
@@ -185,7 +187,7 @@ def _frame(
     core_shapes = runs(shapes, core, 4)
     size, from_start, from_end = (
         mix(_BUCKETS[np.minimum(count, FAR)].astype(np.uint64))
-        for count in (tokens.counts, layout.from_start, layout.from_end)
+        for count in (tokens.counts, positions.from_start, positions.from_end)
     )
     return [
         *runs(words, lead, 2),
@@ -205,9 +207,9 @@ def _frame(
     ]
 
 
-def _lead_ins(tokens: Tokens, layout: Layout) -> Indices:
+def _lead_ins(tokens: Tokens, positions: Positions) -> Indices:
     """A list's items take their type from the line that introduces them."""
-    size = len(layout.behind)
+    size = len(positions.behind)
     colons = np.flatnonzero(tokens.heads == ord(":"))
     steps = tokens.steps[colons]
     latest = np.full(size + 1, -FAR)
@@ -216,4 +218,4 @@ def _lead_ins(tokens: Tokens, layout: Layout) -> Indices:
     steps = steps[(after == 0) | (after == 2) & (tokens.heads.take(colons + 2, mode="clip") == ord("*"))]
     latest[steps + 1] = steps
     distance = np.arange(size) - np.maximum.accumulate(latest)[:size]
-    return np.where(distance <= np.minimum(layout.behind, _LONGEST_LIST), distance, 0)
+    return np.where(distance <= np.minimum(positions.behind, _LONGEST_LIST), distance, 0)

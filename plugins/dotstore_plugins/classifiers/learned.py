@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from dotstore import Columns, Label, Trace, UsageError
-from dotstore_plugins.batch import bounds_of, node_ids_of
 from dotstore_plugins.classifiers import network
 from dotstore_plugins.classifiers.features import extract
 from dotstore_plugins.classifiers.predictor import predictor_of
+from dotstore_plugins.text.steps import bounds_of, node_ids_of
 
 _FIELDS = ("node_id", "label", "confidence", "source")
 

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dotstore_plugins.classifiers.echoes import IN_NEXT, IN_PREVIOUS, IN_PROBLEM, IN_RECENT, MIXES
-from dotstore_plugins.tokens import SYMBOL, Tokens
+from dotstore_plugins.text.overlap import COMBINATIONS, IN_NEXT, IN_PREVIOUS, IN_PROBLEM, IN_RECENT
+from dotstore_plugins.text.tokens import SYMBOL, Tokens
 
-_BITS = np.arange(MIXES)
-#: For each mix of echoes, whether it counts as in each of the four places, as new, and at all.
+_BITS = np.arange(COMBINATIONS)
+#: For each combination of overlap bits (a column), whether a token with it is in the problem, a recent step,
+#: the previous one and the next one, and whether it is new. The last row counts every token.
 _PLACES = np.array(
     [
         *(_BITS & place > 0 for place in (IN_PROBLEM, IN_RECENT, IN_PREVIOUS, IN_NEXT)),
@@ -24,15 +25,19 @@ def measure(
     tokens: Tokens,
     steps: NDArray[np.intp],
     is_number: NDArray[np.bool_],
-    echoes: NDArray[np.uint8],
-    phrase_mixes: NDArray[np.float32],
+    overlaps: NDArray[np.uint8],
+    phrase_tallies: NDArray[np.float32],
 ) -> NDArray[np.float32]:
-    """A row for each step. `steps`, `is_number` and `echoes` are of the tokens that carry its content."""
+    """A row for each step. `steps`, `is_number` and `overlaps` are of the tokens that carry its content."""
     counts = tokens.counts
     size = len(counts)
-    cells = steps * (2 * MIXES)
-    cells += is_number * np.uint8(MIXES) + echoes
-    mixes = np.bincount(cells, minlength=size * 2 * MIXES).astype(np.float32).reshape(size, 2 * MIXES)
+    cells = steps * (2 * COMBINATIONS)
+    cells += is_number * np.uint8(COMBINATIONS) + overlaps
+    tallies = (
+        np.bincount(cells, minlength=size * 2 * COMBINATIONS)
+        .astype(np.float32)
+        .reshape(size, 2 * COMBINATIONS)
+    )
     at = np.flatnonzero(is_number)
     numbers = np.bincount(steps[at], minlength=size)
     symbols, capitals = (
@@ -43,11 +48,11 @@ def measure(
     # A step's last number is usually its result.
     last = at[np.diff(steps[at], append=-1) != 0]
     results = np.zeros((len(_PLACES), size), dtype=np.float32)
-    results[:, steps[last]] = _PLACES[:, echoes[last]]
+    results[:, steps[last]] = _PLACES[:, overlaps[last]]
     rows: list[NDArray[Any]] = [
-        *_shares(mixes[:, :MIXES]),
-        *_shares(mixes[:, MIXES:]),
-        *_shares(phrase_mixes),
+        *_shares(tallies[:, :COMBINATIONS]),
+        *_shares(tallies[:, COMBINATIONS:]),
+        *_shares(phrase_tallies),
         results,
         2 * kinds / (counts + 1),
         2 * capitals / (kinds[:1] + 1),
@@ -55,7 +60,7 @@ def measure(
     return np.concatenate(rows, dtype=np.float32).T
 
 
-def _shares(mixes: NDArray[np.float32]) -> list[NDArray[np.float32]]:
+def _shares(tallies: NDArray[np.float32]) -> list[NDArray[np.float32]]:
     """The share of each step's tokens that is in each place or new, then how many are new and in all."""
-    counts = _PLACES @ mixes.T  # Whole numbers, so exact in any order.
+    counts = _PLACES @ tallies.T  # Whole numbers, so exact in any order.
     return [2 * counts[:-1] / (counts[-1] + 0.5), np.minimum(np.sqrt(counts[-2:]) / 3, 3)]

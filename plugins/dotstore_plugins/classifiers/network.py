@@ -103,11 +103,13 @@ def slot_rows(slots: NDArray[np.int32]) -> NDArray[np.uint16]:
 
 def neighbours(features: Features) -> list[Indices]:
     """For each group of neighbours, a row of step indices for each member: -1 where there is none."""
-    layout, index = features.layout, np.arange(len(features.lead_in))
+    positions, index = features.positions, np.arange(len(features.lead_in))
     groups = []
     for group in NEIGHBOURS:
         offsets = np.array(group)[:, None]
-        groups.append(np.where((layout.behind >= -offsets) & (layout.ahead >= offsets), index + offsets, -1))
+        groups.append(
+            np.where((positions.behind >= -offsets) & (positions.ahead >= offsets), index + offsets, -1)
+        )
     return [*groups, np.where(features.lead_in > 0, index - features.lead_in, -1)[None]]
 
 

@@ -36,7 +36,7 @@ _SHORT_SUM = 2**15 // 128
 
 
 class Predictor:
-    """A network laid out for speed. Activations are in units of the grid, a power of two that rounds nothing."""
+    """A network laid out for speed. Activations are kept multiplied by `_GRID`, a power of two, which is exact."""
 
     def __init__(self, network: Network) -> None:
         self.network = network

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from dotstore import Label, Trace
 from dotstore_plugins.classifiers import patterns
-from dotstore_plugins.classifiers.excerpt import unseen_steps
+from dotstore_plugins.text.steps import unseen_steps
 
 #: Only this much of each end of a step is read, which bounds the time that the patterns can take.
 _EDGE = 250

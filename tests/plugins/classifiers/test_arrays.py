@@ -8,20 +8,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dotstore import Node, Trace
-from dotstore_plugins.batch import texts_of
 from dotstore_plugins.classifiers import network
-from dotstore_plugins.classifiers.echoes import (
+from dotstore_plugins.classifiers.features import extract
+from dotstore_plugins.classifiers.predictor import Predictor
+from dotstore_plugins.text.overlap import (
     IN_NEXT,
     IN_PREVIOUS,
     IN_PROBLEM,
     IN_RECENT,
-    Echoes,
-    Occurrences,
+    Overlap,
+    TokenHashes,
 )
-from dotstore_plugins.classifiers.features import extract
-from dotstore_plugins.classifiers.layout import lay_out
-from dotstore_plugins.classifiers.predictor import Predictor
-from dotstore_plugins.tokens import tokenize
+from dotstore_plugins.text.positions import positions_of
+from dotstore_plugins.text.steps import texts_of
+from dotstore_plugins.text.tokens import tokenize
 
 words = st.lists(st.sampled_from("abcdefg"), max_size=4).map(" ".join)
 
@@ -30,7 +30,7 @@ def trace_of(steps, problem="", kind="chain"):
     return Trace([Node(number, text) for number, text in enumerate(steps, 1)], problem=problem, kind=kind)
 
 
-def echoes_by_hand(trace):
+def overlaps_by_hand(trace):
     said = [text.split() for text in trace.texts]
     for index, step in enumerate(said):
         before, after = (said[:index], said[index + 1 :]) if trace.kind == "chain" else ([], [])
@@ -46,14 +46,16 @@ def echoes_by_hand(trace):
 @given(
     st.lists(st.builds(trace_of, st.lists(words, max_size=14), words, st.sampled_from(["chain", "graph"])))
 )
-def test_a_token_echoes_only_its_own_problem_and_neighbours(traces):
+def test_a_token_overlaps_only_its_own_problem_and_neighbours(traces):
     found = [
-        Occurrences(t.hashes, t.steps) for t in map(tokenize, (texts_of(traces), [t.problem for t in traces]))
+        TokenHashes(t.hashes, t.steps) for t in map(tokenize, (texts_of(traces), [t.problem for t in traces]))
     ]
-    expected = [step for trace in traces for step in echoes_by_hand(trace)]
-    echoes = Echoes(lay_out(traces))
-    assert echoes.of_each(*found).tolist() == [bits for step in expected for bits in step]
-    assert [+Counter(dict(enumerate(row))) for row in echoes.counted(*found)] == list(map(Counter, expected))
+    expected = [step for trace in traces for step in overlaps_by_hand(trace)]
+    overlaps = Overlap(positions_of(traces))
+    assert overlaps.of_each(*found).tolist() == [bits for step in expected for bits in step]
+    assert [+Counter(dict(enumerate(row))) for row in overlaps.counted(*found)] == list(
+        map(Counter, expected)
+    )
 
 
 def scores_by_hand(model, features):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dotstore_plugins.tokens import NUMBER, SYMBOL, WORD, tokenize, tokenize_steps
+from dotstore_plugins.text.tokens import NUMBER, SYMBOL, WORD, tokenize, tokenize_steps
 
 
 def spelled(*texts):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dotstore import Analyzer, Columns, Link, Trace, hookimpl
-from dotstore_plugins.batch import bounds_of, node_ids_of
+from dotstore_plugins.text.steps import bounds_of, node_ids_of
 
 if TYPE_CHECKING:
     from dotstore import Window
@@ -32,7 +32,7 @@ def infer(traces: Sequence[Trace], model: str | None = None) -> list[Columns[Lin
 
 
 def train(windows: "Sequence[Window]", path: str | Path) -> None:
-    from dotstore_plugins.analyzers.dependencies.training import fit
+    from dotstore_plugins.training.dependencies import fit
 
     fit(windows).save(Path(path))
 

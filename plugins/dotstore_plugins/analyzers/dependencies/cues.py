@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from dotstore_plugins.tokens import tokenize
+from dotstore_plugins.text.tokens import tokenize
 
-#: A cue is never a shared term. The last two groups are only that.
+#: Cues do not count as terms that two steps share. The last two groups signal nothing, and are here only for that.
 CUES = {
     "so": "so therefore thus hence consequently",
     "then": "then next after finally again",

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from dotstore_plugins.analyzers.dependencies.steps import Flags, Indexes, Steps
+from dotstore_plugins.analyzers.dependencies.steps import Indexes, Mask, Steps
 from dotstore_plugins.analyzers.dependencies.terms import KINDS, MEMORY, STEP_BITS, STEP_MASK, Uses, term_uses
-from dotstore_plugins.groups import group_bounds
+from dotstore_plugins.text.tokens import group_bounds
 
 #: Features are whole numbers from 0 to 255, in units of one over this.
 UNIT = 16
@@ -28,11 +28,11 @@ _WEIGHT_BITS, _COLUMN_BITS = 5, 5
 
 _RARITY = np.rint(UNIT / np.sqrt(np.maximum(np.arange(MEMORY + 1), 1))).astype(np.int64)
 _LOG = np.rint(UNIT * np.log1p(np.arange(1024) / UNIT)).astype(np.uint8)
-#: A role has no weight, and reads as 1.
+#: A feature's value by the weight of its evidence. Evidence of a role has weight 0, and gets the value 1.
 _CELL = np.concatenate([np.array([UNIT], dtype=np.uint8), _LOG[1:]])
 _LOG_DISTANCE = np.rint(UNIT / 2 * np.log(np.maximum(np.arange(_FAR + 1), 1))).astype(np.uint8)
 
-Features = NDArray[np.uint8]
+FeatureMatrix = NDArray[np.uint8]
 
 
 @dataclass(frozen=True)
@@ -42,9 +42,9 @@ class Pairs:
     src: Indexes
     dst: Indexes
     #: One row a pair.
-    features: Features
+    features: FeatureMatrix
     #: One row a step.
-    step_features: Features
+    step_features: FeatureMatrix
 
 
 def candidate_pairs(steps: Steps) -> Pairs:
@@ -81,12 +81,12 @@ def candidate_pairs(steps: Steps) -> Pairs:
     return Pairs(src, dst, np.vstack([columns, overlap, others]).T, step_features.T)
 
 
-def _features(*rows: NDArray[np.generic]) -> Features:
+def _features(*rows: NDArray[np.generic]) -> FeatureMatrix:
     """Features are built a row each, which numpy fills much faster than a column."""
     return np.stack(rows, dtype=np.uint8, casting="unsafe")
 
 
-def _sizes(steps: Steps, uses: Uses, mass: NDArray[np.float32], known: NDArray[np.float32]) -> Features:
+def _sizes(steps: Steps, uses: Uses, mass: NDArray[np.float32], known: NDArray[np.float32]) -> FeatureMatrix:
     kinds = np.bincount(uses.step * len(KINDS) + uses.kind, minlength=len(mass) * len(KINDS))
     sizes = [*kinds.reshape(-1, len(KINDS)).T * UNIT, steps.tokens.counts * 4, known.astype(np.intp)]
     return _features(*(_LOG.take(size, mode="clip") // 2 for size in sizes), UNIT * known / mass)
@@ -117,7 +117,7 @@ def _roles(steps: Steps) -> Iterator[NDArray[np.int64]]:
         yield _pack(anchor.take(dst), dst, column, 0)
 
 
-def _shortlist(evidence: NDArray[np.int64], width: int) -> tuple[Indexes, Indexes, Indexes, Features]:
+def _shortlist(evidence: NDArray[np.int64], width: int) -> tuple[Indexes, Indexes, Indexes, FeatureMatrix]:
     """The pairs worth scoring: `src`, `dst`, the weight of their shared terms, and their evidence by column."""
     evidence.sort()
     bounds = group_bounds(evidence >> _WEIGHT_BITS)
@@ -144,7 +144,7 @@ def _shortlist(evidence: NDArray[np.int64], width: int) -> tuple[Indexes, Indexe
     return keys & STEP_MASK, keys >> STEP_BITS, shared.take(kept), columns[:, :-1]
 
 
-def _best_of_each(dst: Indexes, shared: Indexes) -> Flags:
+def _best_of_each(dst: Indexes, shared: Indexes) -> Mask:
     """For each `dst`, the pairs that share the most. Of equals, the nearest."""
     starts = group_bounds(dst)[:-1]
     index_mask = (1 << 32) - 1

@@ -1,6 +1,6 @@
 """A network of one hidden layer that scores candidate links.
 
-Features and weights are small whole numbers, which float32 adds exactly in any order. So a trace gets the
+FeatureMatrix and weights are small whole numbers, which float32 adds exactly in any order. So a trace gets the
 same links on every machine, whatever else is in its batch.
 """
 
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from dotstore import UsageError
 from dotstore_plugins.analyzers.dependencies.pairs import UNIT, Pairs
-from dotstore_plugins.analyzers.dependencies.steps import Flags
+from dotstore_plugins.analyzers.dependencies.steps import Mask
 
 SHIPPED = Path(__file__).with_name("weights.npz")
 #: Change this with the features, so that an older model is refused and not misread.
@@ -40,11 +40,11 @@ class Scorer:
     output: Matrix
     output_bias: Matrix
 
-    def choose(self, pairs: Pairs) -> Flags:
+    def choose(self, pairs: Pairs) -> Mask:
         odds = self.log_odds(pairs)
         best = np.full(len(pairs.step_features), -np.inf, dtype=np.float32)
         np.maximum.at(best, pairs.dst, odds)
-        chosen: Flags = (odds > _LIKELY) | ((odds == best.take(pairs.dst)) & (odds > _POSSIBLE))
+        chosen: Mask = (odds > _LIKELY) | ((odds == best.take(pairs.dst)) & (odds > _POSSIBLE))
         return chosen
 
     def log_odds(self, pairs: Pairs) -> Matrix:

@@ -1,4 +1,4 @@
-"""What each step of a batch looks like by itself: its cues, its layout and its type."""
+"""What each step of a batch looks like by itself: its cues, its formatting and its type."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 
 from dotstore import STEP_TYPES, Trace
 from dotstore_plugins.analyzers.dependencies.cues import CODES, cue_codes
-from dotstore_plugins.batch import texts_of
-from dotstore_plugins.tokens import NUMBER, Tokens, tokenize_steps
+from dotstore_plugins.text.steps import texts_of
+from dotstore_plugins.text.tokens import NUMBER, Tokens, tokenize_steps
 
 #: Each step type's number. 0 stands for no label, or one that is no step type.
 TYPE_CODES: dict[str | None, int] = {name: code for code, name in enumerate(STEP_TYPES, 1)}
 #: Openings that say something of the step before: that it was used at once, or dropped.
 _TELLING = [CODES[name] for name in ("so", "then", "now", "but", "wait", "or", "this", "math", "where")]
 
-Flags = NDArray[np.bool_]
+Mask = NDArray[np.bool_]
 Indexes = NDArray[np.intp]
 
 
@@ -34,7 +34,7 @@ class Steps:
     #: For each step, its first token.
     openings: NDArray[np.uint64]
     #: For each fact about a step and its neighbours, a row with a column for each step.
-    flags: Flags
+    flags: Mask
     #: For each role that an earlier step can play, the step that plays it, or one before `first`.
     anchors: list[Indexes]
 
@@ -46,7 +46,7 @@ def describe_steps(traces: Sequence[Trace]) -> Steps:
     names = chain.from_iterable(map(trace.step_types.get, trace.node_ids) for trace in traces)
     types = np.frombuffer(bytes(map(TYPE_CODES.get, names, repeat(0))), dtype=np.uint8)
     cues = cue_codes(tokens.hashes)
-    layout = _layout(tokens, cues)
+    formatting = _formatting(tokens, cues)
 
     opening = _at(tokens, cues, 0) == np.arange(len(CODES) + 1, dtype=np.uint8)[:, None]
     anywhere = np.zeros_like(opening)
@@ -54,12 +54,12 @@ def describe_steps(traces: Sequence[Trace]) -> Steps:
     cells += tokens.steps
     anywhere.reshape(-1)[cells] = True
     is_type = types == np.arange(1, len(TYPE_CODES) + 1, dtype=np.uint8)[:, None]
-    shape = np.stack([*layout.values()])
+    shape = np.stack([*formatting.values()])
     is_first = np.arange(len(first)) == first
     before = np.roll(shape, 1, axis=1) & ~is_first
     after = np.roll(np.vstack([shape, opening[_TELLING]]) & ~is_first, -1, axis=1)
     flags = np.vstack([is_type, opening, anywhere, shape, is_first, before, after])
-    return Steps(tokens, cues, first, _at(tokens, tokens.heads, 0), flags, _anchors(layout, types))
+    return Steps(tokens, cues, first, _at(tokens, tokens.heads, 0), flags, _anchors(formatting, types))
 
 
 def _at(tokens: Tokens, values: NDArray[Any], position: int) -> NDArray[Any]:
@@ -71,7 +71,7 @@ def _at(tokens: Tokens, values: NDArray[Any], position: int) -> NDArray[Any]:
     return found
 
 
-def _layout(tokens: Tokens, cues: NDArray[np.uint8]) -> dict[str, Flags]:
+def _formatting(tokens: Tokens, cues: NDArray[np.uint8]) -> dict[str, Mask]:
     one, two, three = (_at(tokens, cues, position) for position in range(3))
     last = _at(tokens, cues, -1)
     is_bold = (one == CODES["star"]) & (two == CODES["star"]) & (three != CODES["star"])
@@ -95,22 +95,22 @@ def _layout(tokens: Tokens, cues: NDArray[np.uint8]) -> dict[str, Flags]:
     }
 
 
-def _latest(is_one: Flags) -> Indexes:
+def _latest(is_one: Mask) -> Indexes:
     """For each step, the nearest earlier one that is flagged, or -1."""
     flagged = np.concatenate([[-1], np.flatnonzero(is_one)])
     return flagged.repeat(np.diff(flagged, append=len(is_one) - 1))
 
 
-def _anchors(layout: dict[str, Flags], types: NDArray[np.uint8]) -> list[Indexes]:
+def _anchors(formatting: dict[str, Mask], types: NDArray[np.uint8]) -> list[Indexes]:
     rows = np.arange(len(types))
-    bullet, numbered = layout["bullet"], layout["numbered"]
-    list_start = np.where(layout["first item"], rows, _latest(layout["first item"]))
-    outer_lead = _latest((layout["lead"] | layout["heading"]) & ~bullet)
+    bullet, numbered = formatting["bullet"], formatting["numbered"]
+    list_start = np.where(formatting["first item"], rows, _latest(formatting["first item"]))
+    outer_lead = _latest((formatting["lead"] | formatting["heading"]) & ~bullet)
     return [
         rows - 1,
         rows - 2,
         rows - 3,
-        _latest(layout["lead"] | layout["heading"]),
+        _latest(formatting["lead"] | formatting["heading"]),
         np.where(numbered, list_start - 1, np.where(bullet, outer_lead, -1)),
         np.where(bullet, _latest(~bullet), -1),
         _latest((types == TYPE_CODES["PLN"]) | (types == TYPE_CODES["HYP"])),

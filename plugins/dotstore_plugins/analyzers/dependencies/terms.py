@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from dotstore_plugins.analyzers.dependencies.steps import Flags, Indexes, Steps
-from dotstore_plugins.groups import group_bounds
-from dotstore_plugins.tokens import NUMBER, WORD, mix
+from dotstore_plugins.analyzers.dependencies.steps import Indexes, Mask, Steps
+from dotstore_plugins.text.tokens import NUMBER, WORD, group_bounds, mix
 
 #: The kinds of term. A symbol is a lone letter, digit or sign; a phrase is two terms in a row.
 KINDS = _WORD, _NUMBER, _SYMBOL, _PHRASE = range(4)
@@ -26,7 +25,7 @@ class Uses:
     step: Indexes
     kind: Indexes
     #: Whether the use before it in this order is of the same term, in the same trace.
-    follows: Flags
+    follows: Mask
     #: How many of the last `MEMORY` steps used the term.
     recent: Indexes
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from dotstore import Analyzer, Artifact, Trace, hookimpl
-from dotstore_plugins.batch import bounds_of, texts_of
+from dotstore_plugins.text.steps import bounds_of, texts_of
 from dotstore_plugins.topology import topological_order
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from dotstore import UsageError
 from dotstore_plugins.analyzers.entities.catalogue import BUILT_IN, parse_catalogue
-from dotstore_plugins.tokens import Tokens, mix, tokenize, tokenize_steps
+from dotstore_plugins.text.tokens import Tokens, mix, tokenize, tokenize_steps
 
 _HYPHEN, _APOSTROPHE, _S = tokenize(["- ' s"]).hashes
 _SLOTS = 1 << 18
@@ -42,7 +42,7 @@ class Matcher:
             for form in (_inflections(spelling) if inflected else [spelling])
         ]
         tokens = tokenize([form for form, _, _ in forms])
-        # A table of bits rules out most words at once; `_ends` has the last word.
+        # A table of bits rules out most words at once; `_ends` then decides exactly.
         self._prefixes = np.zeros(_SLOTS, dtype=np.bool_)
         whole = np.zeros(len(forms), dtype=np.uint64)
         for first, _, paths in _walk(tokens, tokens.offsets[:-1], None):

@@ -1,7 +1,8 @@
-"""Which tokens a step shares with its problem and its neighbours: what tells recalling from deriving.
+"""Which tokens a step shares with its problem and its neighbours. This tells recalling from deriving.
 
-Each occurrence is one integer: its hash, and below that its row, where a trace has a row for its problem and then
-one for each step. One sort brings a token's occurrences together, and a difference of two is a distance in steps.
+Texts are numbered in rows: a trace's problem, then each of its steps. An occurrence of a token is one integer key,
+with the token's hash in the high bits and the row in the low bits. Sorting the keys brings a token's occurrences
+together, and the difference between two of its keys is their distance in steps.
 """
 
 from dataclasses import dataclass
@@ -9,12 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from dotstore_plugins.classifiers.layout import Layout
-from dotstore_plugins.groups import group_bounds
+from dotstore_plugins.text.positions import Positions
+from dotstore_plugins.text.tokens import group_bounds
 
 #: Where else a token occurs, as bits.
 IN_PROBLEM, IN_RECENT, IN_PREVIOUS, IN_NEXT = 1, 2, 4, 8
-MIXES = 16
+#: The number of values that those bits can take together.
+COMBINATIONS = 16
 #: No further back than a labelled window can show, so that long traces look like what was trained on.
 _RECENT_STEPS = 8
 _ROW_BITS = 30
@@ -25,26 +27,30 @@ Keys = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
-class Occurrences:
+class TokenHashes:
+    """Some tokens, or pairs of tokens, of a batch's steps or of its problems."""
+
     hashes: NDArray[np.uint64]
     #: For each, the index of its step, or of its trace if it is in a problem.
     owners: Indices
 
 
-class Echoes:
-    def __init__(self, layout: Layout) -> None:
-        self._step_rows = np.arange(len(layout.traces)) + layout.traces + 1
-        self._problem_rows = np.cumsum(layout.sizes + 1) - layout.sizes - 1
-        #: Adding the trace's number to a hash keeps traces apart, and changes no collision within one.
-        self._step_keys = (layout.traces << _ROW_BITS) + self._step_rows
-        self._problem_keys = (np.arange(len(layout.sizes)) << _ROW_BITS) + self._problem_rows
-        #: For each row: how far back a token is recent, and for a problem's, its number of steps.
-        rows = len(layout.traces) + len(layout.sizes)
-        self._reach, self._span = np.zeros(rows, dtype=np.uint64), np.zeros(rows, dtype=np.int64)
-        self._reach[self._step_rows] = np.minimum(layout.behind, _RECENT_STEPS)
-        self._span[self._problem_rows] = layout.sizes
+class Overlap:
+    """Finds where else in its trace each token of a batch occurs."""
 
-    def of_each(self, in_steps: Occurrences, in_problems: Occurrences) -> NDArray[np.uint8]:
+    def __init__(self, positions: Positions) -> None:
+        self._step_rows = np.arange(len(positions.traces)) + positions.traces + 1
+        self._problem_rows = np.cumsum(positions.sizes + 1) - positions.sizes - 1
+        #: Adding the trace's number to a hash keeps traces apart, and changes no collision within one.
+        self._step_keys = (positions.traces << _ROW_BITS) + self._step_rows
+        self._problem_keys = (np.arange(len(positions.sizes)) << _ROW_BITS) + self._problem_rows
+        #: For a step's row, how many steps back count as recent. For a problem's, how many steps follow it.
+        rows = len(positions.traces) + len(positions.sizes)
+        self._reach, self._span = np.zeros(rows, dtype=np.uint64), np.zeros(rows, dtype=np.int64)
+        self._reach[self._step_rows] = np.minimum(positions.behind, _RECENT_STEPS)
+        self._span[self._problem_rows] = positions.sizes
+
+    def of_each(self, in_steps: TokenHashes, in_problems: TokenHashes) -> NDArray[np.uint8]:
         """The bits above for each of `in_steps`."""
         keys = self._keys(in_steps, in_problems)
         # Sorting with the index in place of the row is much quicker than `argsort`.
@@ -53,21 +59,21 @@ class Echoes:
         order.sort()
         order &= _ROW_MASK
         _, bits, counts = self._runs(keys.take(order))
-        echoes = np.empty(len(keys), dtype=np.uint8)
-        echoes[order] = bits.repeat(counts)
-        return echoes[len(in_problems.hashes) :]
+        overlaps = np.empty(len(keys), dtype=np.uint8)
+        overlaps[order] = bits.repeat(counts)
+        return overlaps[len(in_problems.hashes) :]
 
-    def counted(self, in_steps: Occurrences, in_problems: Occurrences) -> NDArray[np.float32]:
-        """For each step and mix of the bits above, how many of `in_steps` have it."""
+    def counted(self, in_steps: TokenHashes, in_problems: TokenHashes) -> NDArray[np.float32]:
+        """For each step and combination of the bits above, how many of `in_steps` have it."""
         keys = self._keys(in_steps, in_problems)
         keys.sort()
         cells, bits, counts = self._runs(keys)
-        cells *= MIXES
+        cells *= COMBINATIONS
         cells += bits
-        mixes = np.bincount(cells, counts, len(self._reach) * MIXES).astype(np.float32)
-        return mixes.reshape(-1, MIXES).take(self._step_rows, axis=0)
+        tallies = np.bincount(cells, counts, len(self._reach) * COMBINATIONS).astype(np.float32)
+        return tallies.reshape(-1, COMBINATIONS).take(self._step_rows, axis=0)
 
-    def _keys(self, in_steps: Occurrences, in_problems: Occurrences) -> Keys:
+    def _keys(self, in_steps: TokenHashes, in_problems: TokenHashes) -> Keys:
         keys = np.concatenate([in_problems.hashes, in_steps.hashes]).view(np.int64)
         keys &= ~_ROW_MASK
         keys[: len(in_problems.hashes)] += self._problem_keys.take(in_problems.owners)
@@ -80,7 +86,8 @@ class Echoes:
         keys = keys.take(edges[:-1])
         rows = keys & _ROW_MASK
 
-        # Runs are in and out of a problem by turns: a token of one reaches to the end of its trace.
+        # A problem's token marks the runs from its own to its last in that trace. The marked and unmarked
+        # stretches alternate, so the odd ones get the bit.
         given = np.flatnonzero((self._span > 0).take(rows))
         ends = np.searchsorted(keys, keys[given] + self._span[rows[given]], side="right")
         turns = np.diff(np.stack([given, ends], axis=1).ravel(), prepend=0, append=len(keys))

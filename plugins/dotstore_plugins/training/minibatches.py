@@ -1,4 +1,4 @@
-"""Labelled windows as batches for gradient descent."""
+"""Labelled windows as minibatches for gradient descent."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,22 +9,25 @@ from numpy.typing import NDArray
 
 from dotstore import Trace, Window, import_extra
 from dotstore_plugins.classifiers import network
-from dotstore_plugins.classifiers.descent import Batch
 from dotstore_plugins.classifiers.features import Features, Indices, extract
+from dotstore_plugins.training.optimizer import Minibatch
 
 #: How often a window is shown as it is, without its problem, as if it were a whole trace, and as lone steps.
 #: The model meets all four in use.
 _VIEW_SHARES = (0.65, 0.15, 0.12, 0.08)
 _RUN_STEPS, _BATCH_RUNS = 16, 16
 _MOST_FEATURES = 2**16 - 1
-#: A feature must occur in this many runs, unless there are too few runs to be choosy.
+#: A feature must occur in this many runs, in a training set of at least `_MANY_RUNS`.
 _LEAST_RUNS, _MANY_RUNS = 3, 300
 #: The share of the main label's target that a second label gets.
 _SECOND_LABEL = 0.2
 
 
-class Lessons:
-    """Every view of every window, with the labelled steps cut into short runs that are shuffled whole."""
+class TrainingSet:
+    """The features of every window in each of its four views.
+
+    Labelled steps are cut into short runs that are shuffled whole, as neighbours share most of their work.
+    """
 
     def __init__(self, windows: Sequence[Window], weights: Sequence[float], labels: Sequence[str]) -> None:
         self._sparse = import_extra("scipy.sparse", "train")
@@ -67,7 +70,7 @@ class Lessons:
         commonest = slots[wanted][np.argsort(-counts[wanted], kind="stable")]
         return np.concatenate([known, np.sort(commonest[: _MOST_FEATURES - len(known)])])
 
-    def batches(self, slots: NDArray[np.int32], epochs: int, rng: np.random.Generator) -> Iterator[Batch]:
+    def batches(self, slots: NDArray[np.int32], epochs: int, rng: np.random.Generator) -> Iterator[Minibatch]:
         size = len(self._measures)
         rows, found, values = _entries(self._features, np.arange(size))
         columns = network.slot_rows(slots)[found]
@@ -79,7 +82,7 @@ class Lessons:
                 views = np.repeat(views, [len(self._runs[run]) for run in runs])
                 yield self._batch(counts, steps, self._rows[views, steps])
 
-    def _batch(self, counts: Any, steps: Indices, rows: Indices) -> Batch:
+    def _batch(self, counts: Any, steps: Indices, rows: Indices) -> Minibatch:
         groups = len(self._neighbours)
         members = np.concatenate([group[:, rows] for group in self._neighbours])
         sizes = np.array([len(group) for group in self._neighbours])
@@ -92,7 +95,7 @@ class Lessons:
         )
         counts = counts[seen]
         used, columns = np.unique(counts.indices, return_inverse=True)
-        return Batch(
+        return Minibatch(
             self._sparse.csr_matrix((counts.data, columns, counts.indptr), shape=(len(seen), len(used))),
             used,
             self._measures[seen],

@@ -1,4 +1,4 @@
-"""Gradient descent on the network: one batch forward and back, with dropout."""
+"""Gradient descent on the network: one minibatch forward and back, with dropout."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -18,7 +18,7 @@ _SET_LOSS, _ALONE_LOSS = 0.3, 0.3
 
 
 @dataclass(frozen=True)
-class Batch:
+class Minibatch:
     """Some labelled steps, with every step that they can see."""
 
     #: Sparse, a row for each step seen and a column for each of `embedding_rows`.
@@ -50,7 +50,7 @@ def random_weights(features: int, measures: int, labels: int, rng: np.random.Gen
     }
 
 
-class Descent:
+class Optimizer:
     """Adam for the dense layers, and Adagrad by rows for the embeddings, of which a batch touches few."""
 
     def __init__(self, weights: dict[str, Floats], rng: np.random.Generator) -> None:
@@ -62,7 +62,7 @@ class Descent:
         self._squares = {name: np.zeros_like(values) for name, values in dense.items()}
         self._row_squares = np.ones(len(weights["embeddings"]), dtype=np.float32)
 
-    def update(self, batch: Batch, pace: float) -> None:
+    def update(self, batch: Minibatch, pace: float) -> None:
         """Take one step, at `pace` times the full learning rate."""
         gradients = self._gradients(batch)
         rows, gradient = batch.embedding_rows, gradients.pop("embeddings")
@@ -76,7 +76,7 @@ class Descent:
             spread = np.sqrt(self._squares[name] / (1 - 0.99**self._updates)) + 1e-6
             self.weights[name] -= pace * _RATE * self._means[name] / spread
 
-    def _gradients(self, batch: Batch) -> dict[str, NDArray[Any]]:
+    def _gradients(self, batch: Minibatch) -> dict[str, NDArray[Any]]:
         weights, own = self.weights, batch.own
         counts = batch.counts.copy()
         counts.data *= self._dropout(counts.data.shape, _FEATURE_DROPOUT)

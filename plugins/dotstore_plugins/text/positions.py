@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dotstore import Trace
-from dotstore_plugins.classifiers.excerpt import unseen_steps
+from dotstore_plugins.text.steps import unseen_steps
 
 
 @dataclass(frozen=True)
-class Layout:
+class Positions:
     #: For each trace, its number of steps. The others have an entry for each step of the batch.
     sizes: NDArray[np.intp]
     traces: NDArray[np.intp]
@@ -23,7 +23,7 @@ class Layout:
     from_end: NDArray[np.intp]
 
 
-def lay_out(traces: Sequence[Trace]) -> Layout:
+def positions_of(traces: Sequence[Trace]) -> Positions:
     """A graph's nodes each stand alone, as the next one in the log may belong to another branch."""
     sizes = np.array([len(trace.nodes) for trace in traces], dtype=np.intp)
     owners = np.repeat(np.arange(len(traces)), sizes)
@@ -32,4 +32,4 @@ def lay_out(traces: Sequence[Trace]) -> Layout:
     behind, ahead = index * chained, (sizes[owners] - 1 - index) * chained
     unseen = np.array([unseen_steps(trace) for trace in traces], dtype=np.intp).reshape(-1, 2)
     before, after = unseen.T.repeat(sizes, axis=1)
-    return Layout(sizes, owners, behind, ahead, behind + before, ahead + after)
+    return Positions(sizes, owners, behind, ahead, behind + before, ahead + after)

@@ -9,14 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from dotstore import STEP_TYPES, DotstoreWarning, UsageError, Window
-from dotstore_plugins.classifiers.descent import Descent, random_weights
 from dotstore_plugins.classifiers.features import extract
-from dotstore_plugins.classifiers.lessons import Lessons
 from dotstore_plugins.classifiers.network import Network, softmax
 from dotstore_plugins.classifiers.predictor import Predictor
+from dotstore_plugins.training.minibatches import TrainingSet
+from dotstore_plugins.training.optimizer import Optimizer, random_weights
 
 _EPOCHS = 16
-#: A small file is gone through more often, to make this many updates.
+#: A small training set gets more epochs, enough for this many updates.
 _LEAST_UPDATES = 300
 _FINE_TUNING_PACE = 0.3
 _EXAMPLE_WEIGHT = 2
@@ -45,14 +45,14 @@ def fit(windows: Sequence[Window], start: Network | None = None) -> Network:
     held_out = [window for window in windows if _is_held_out(window)]
     temperature = _USUAL_TEMPERATURE
     if min(_labelled_steps(kept), _labelled_steps(held_out)) >= _LEAST_HELD_OUT_STEPS:
-        temperature = _best_temperature(_descend(kept, examples, labels, start), held_out)
-    return replace(_descend(windows, examples, labels, start), temperature=temperature)
+        temperature = _best_temperature(_train(kept, examples, labels, start), held_out)
+    return replace(_train(windows, examples, labels, start), temperature=temperature)
 
 
 def read_examples() -> list[Window]:
     """Short chains that fill gaps in the labelled logs. The file's head describes it."""
     windows = []
-    for chain in Path(__file__).with_name("examples.txt").read_text(encoding="utf-8").split("\n\n")[1:]:
+    for chain in Path(__file__).with_name("step_examples.txt").read_text(encoding="utf-8").split("\n\n")[1:]:
         problem, *lines = chain.strip().split("\n")
         steps = [line.split(" ", 1) for line in lines]
         windows.append(
@@ -65,22 +65,24 @@ def read_examples() -> list[Window]:
     return windows
 
 
-def _descend(
+def _train(
     windows: Sequence[Window], examples: Sequence[Window], labels: tuple[str, ...], start: Network | None
 ) -> Network:
     rng = np.random.default_rng(0)
-    lessons = Lessons([*windows, *examples], [1] * len(windows) + [_EXAMPLE_WEIGHT] * len(examples), labels)
-    slots = lessons.common_slots(start.slots if start else np.zeros(0, dtype=np.int32))
-    weights = random_weights(len(slots), lessons.measure_count, len(labels), rng)
+    training_set = TrainingSet(
+        [*windows, *examples], [1] * len(windows) + [_EXAMPLE_WEIGHT] * len(examples), labels
+    )
+    slots = training_set.common_slots(start.slots if start else np.zeros(0, dtype=np.int32))
+    weights = random_weights(len(slots), training_set.measure_count, len(labels), rng)
     for name, values in start.floats().items() if start else ():
         if start and (start.labels == labels or not name.startswith("output")):
             weights[name][: len(values)] = values
     pace = _FINE_TUNING_PACE if start and start.labels == labels else 1
-    epochs = max(_EPOCHS, -(-_LEAST_UPDATES // lessons.batch_count))
-    descent = Descent(weights, rng)
-    for done, batch in enumerate(lessons.batches(slots, epochs, rng)):
-        descent.update(batch, pace * min(1, 2 * (1 - done / (epochs * lessons.batch_count))))
-    return Network.from_floats(labels, slots, descent.weights, temperature=1)
+    epochs = max(_EPOCHS, -(-_LEAST_UPDATES // training_set.batch_count))
+    optimizer = Optimizer(weights, rng)
+    for done, batch in enumerate(training_set.batches(slots, epochs, rng)):
+        optimizer.update(batch, pace * min(1, 2 * (1 - done / (epochs * training_set.batch_count))))
+    return Network.from_floats(labels, slots, optimizer.weights, temperature=1)
 
 
 def _is_held_out(window: Window) -> bool:

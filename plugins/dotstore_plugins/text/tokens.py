@@ -91,7 +91,7 @@ def tokenize(texts: Sequence[str]) -> Tokens:
     lengths -= starts
     starts += 1
     heads, hashes = _hash_spans(folded, starts, lengths)
-    # A byte cannot tell all characters apart, so a token's first one counts in full.
+    # Characters beyond ASCII share bytes, so the full code point of a token's first one is hashed in too.
     exotic = np.flatnonzero(heads.astype(np.uint8) >= 128)
     hashes[exotic] = mix(hashes[exotic] + wide_points[np.searchsorted(wide, starts[exotic])])
 
@@ -113,6 +113,13 @@ def mix(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
     values *= np.uint64(0xD6E8FEB86659FD93)
     values ^= values >> np.uint64(32)
     return values
+
+
+def group_bounds(keys: NDArray[np.int64]) -> NDArray[np.intp]:
+    """The runs of equal keys in a sorted array: run `i` is `keys[bounds[i] : bounds[i + 1]]`."""
+    is_bound = np.ones(len(keys) + 1, dtype=np.bool_)
+    np.not_equal(keys[1:], keys[:-1], out=is_bound[1:-1])
+    return np.flatnonzero(is_bound)
 
 
 @lru_cache(maxsize=1 << 16)

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 import dotstore
-from dotstore_plugins.analyzers.dependencies.pairs import UNIT, Features, Pairs, candidate_pairs
+from dotstore_plugins.analyzers.dependencies.pairs import UNIT, FeatureMatrix, Pairs, candidate_pairs
 from dotstore_plugins.analyzers.dependencies.scorer import SCALE, Matrix, Scorer
-from dotstore_plugins.analyzers.dependencies.steps import Flags, describe_steps
+from dotstore_plugins.analyzers.dependencies.steps import Mask, describe_steps
 
 _HIDDEN = 32
 _COPIES, _LEFT_OUT = 6, 0.25
@@ -66,15 +66,15 @@ def _thinned(traces: Sequence[dotstore.Trace]) -> Iterator[dotstore.Trace]:
             yield replace(trace, nodes=[node for node in trace.nodes if random.random() > _LEFT_OUT])
 
 
-def _inputs(pairs: Pairs) -> Features:
+def _inputs(pairs: Pairs) -> FeatureMatrix:
     return np.hstack([pairs.features, pairs.step_features[pairs.src], pairs.step_features[pairs.dst]])
 
 
-def _scaled(inputs: Features) -> Matrix:
+def _scaled(inputs: FeatureMatrix) -> Matrix:
     return inputs.astype(np.float32) / np.float32(UNIT)
 
 
-def _parts(inputs: Features) -> int:
+def _parts(inputs: FeatureMatrix) -> int:
     return len(inputs) // _ROWS + 1
 
 
@@ -88,7 +88,7 @@ def _network(kind: str, rows: int, penalty: float) -> Any:
     )
 
 
-def _fit_teacher(inputs: Matrix, is_edge: Flags) -> Callable[[Matrix], Matrix]:
+def _fit_teacher(inputs: Matrix, is_edge: Mask) -> Callable[[Matrix], Matrix]:
     """A function from inputs to log-odds."""
     trees = _sklearn("ensemble").HistGradientBoostingClassifier(
         max_iter=250,
@@ -117,7 +117,7 @@ def _epochs(rows: int, usual: int) -> int:
     return max(usual, min(200, 100_000 // rows))
 
 
-def _fit_student(inputs: Features, odds: Matrix) -> list[Matrix]:
+def _fit_student(inputs: FeatureMatrix, odds: Matrix) -> list[Matrix]:
     """The network's weights and biases, averaged over its last passes."""
     network = _network("MLPRegressor", len(inputs), penalty=0.005)
     random = np.random.default_rng(0)

@@ -1,0 +1,35 @@
+"""The steps of a batch of traces as one list, and how many were cut from each trace's ends."""
+
+from collections.abc import Sequence
+from itertools import accumulate, chain
+
+from dotstore import Trace
+
+#: Steps at least this far from an end of their trace are all just far from it.
+FAR = 64
+
+
+def texts_of(traces: Sequence[Trace]) -> list[str]:
+    return list(chain.from_iterable(trace.texts for trace in traces))
+
+
+def node_ids_of(traces: Sequence[Trace]) -> list[int]:
+    return list(chain.from_iterable(trace.node_ids for trace in traces))
+
+
+def bounds_of(traces: Sequence[Trace]) -> list[int]:
+    """Trace `i` has the steps `bounds[i]:bounds[i + 1]`."""
+    return list(accumulate((len(trace.nodes) for trace in traces), initial=0))
+
+
+def unseen_steps(trace: Trace) -> tuple[int, int]:
+    """How many steps lie before and after a trace that was cut from a longer one, as labelled windows are.
+
+    A graph's nodes count as far from both ends.
+    """
+    if trace.kind != "chain":
+        return FAR, FAR
+    match trace.meta.get("excerpt"):
+        case {"steps_before": int(before), "steps_after": int(after)} if min(before, after) >= 0:
+            return min(before, FAR), min(after, FAR)
+    return 0, 0
