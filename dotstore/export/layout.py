@@ -39,21 +39,16 @@ def layout(trace: Trace, edges: Iterable[Edge] | None = None) -> dict[int, Place
 
 def _acyclic_parents(ids: Sequence[int], starts: Sequence[int], edges: Iterable[Edge]) -> Neighbours:
     """Each node's parents, in topological order, without the edges that close a cycle."""
-    children: dict[int, dict[int, None]] = {node: {} for node in ids}
-    for edge in edges:
-        if edge.kind not in RELATIONS and edge.src in children and edge.dst in children:
-            children[edge.src][edge.dst] = None
-    finished: list[int] = []
-    seen: set[int] = set()
-    stack = [(0, iter([*(node for node in starts if node in children), *ids]))]
-    while stack:
-        child = next((node for node in stack[-1][1] if node not in seen), None)
-        if child is None:
-            finished.append(stack.pop()[0])
-        else:
-            seen.add(child)
-            stack.append((child, iter(children[child])))
-    rank = {node: index for index, node in enumerate(reversed(finished[:-1]))}
+    import networkx
+
+    known = set(ids)
+    children = networkx.DiGraph()
+    children.add_nodes_from([*filter(known.__contains__, starts), *ids])
+    children.add_edges_from(
+        (e.src, e.dst) for e in edges if e.kind not in RELATIONS and {e.src, e.dst} <= known
+    )
+    finished = list(networkx.dfs_postorder_nodes(children))
+    rank = {node: index for index, node in enumerate(reversed(finished))}
     parents: dict[int, list[int]] = {node: [] for node in rank}
     for node in ids:
         for child in children[node]:

@@ -1,10 +1,10 @@
 """Graph algorithms over the flow of thought: a trace's edges, less relations and dangling ones.
 
-None recurses. Each is linear in the graph, apart from sorting ids.
+None recurses. Each is linear in the graph, apart from sorting ids. networkx is slow to import, so it is loaded
+only for a graph that has a cycle.
 """
 
-from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from heapq import heapify, heappop, heappush
 
 from dotstore import Trace
@@ -95,62 +95,17 @@ def cycles(following: Successors) -> list[list[int]]:
 
     A graph can hold exponentially many cycles, so each group gives the shortest through its smallest id.
     """
-    return sorted(
-        _shortest_cycle(following, set(group))
-        for group in _strong_components(following)
-        if len(group) > 1 or group[0] in following[group[0]]
-    )
+    import networkx
 
-
-def _strong_components(following: Successors) -> Iterator[list[int]]:
-    """Kosaraju's algorithm: walk the reversed graph, from the node that was finished last."""
-    preceding: dict[int, list[int]] = {node: [] for node in following}
-    for node, children in following.items():
-        for child in children:
-            preceding[child].append(node)
-    placed: set[int] = set()
-    for leader in reversed(_finishing_order(following)):
-        if leader in placed:
+    found = []
+    for group in networkx.strongly_connected_components(networkx.DiGraph(following)):
+        start = min(group)
+        if len(group) == 1 and start not in following[start]:
             continue
-        placed.add(leader)
-        group = [leader]
-        for member in group:
-            parents = [parent for parent in preceding[member] if parent not in placed]
-            placed.update(parents)
-            group += parents
-        yield group
-
-
-def _finishing_order(following: Successors) -> list[int]:
-    finished = []
-    seen: set[int] = set()
-    for root in following:
-        if root in seen:
-            continue
-        seen.add(root)
-        stack = [(root, iter(following[root]))]
-        while stack:
-            for child in stack[-1][1]:
-                if child not in seen:
-                    seen.add(child)
-                    stack.append((child, iter(following[child])))
-                    break
-            else:
-                finished.append(stack.pop()[0])
-    return finished
-
-
-def _shortest_cycle(following: Successors, group: set[int]) -> list[int]:
-    start = min(group)
-    came_from: dict[int, int] = {}
-    queue = deque([start])
-    while start not in came_from:
-        node = queue.popleft()
-        for child in following[node]:
-            if child in group and child not in came_from:
-                came_from[child] = node
-                queue.append(child)
-    path = [start, came_from[start]]
-    while path[-1] != start:
-        path.append(came_from[path[-1]])
-    return path[::-1]
+        within = networkx.DiGraph({node: [n for n in following[node] if n in group] for node in group})
+        came_from = dict(networkx.bfs_predecessors(within, start))
+        path = [start, next(node for node in (start, *came_from) if within.has_edge(node, start))]
+        while path[-1] != start:
+            path.append(came_from[path[-1]])
+        found.append(path[::-1])
+    return sorted(found)
