@@ -2,25 +2,24 @@
 
 import re
 from collections.abc import Iterable
-from datetime import UTC, date, datetime, time, timedelta, timezone
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
 from dotstore.errors import ReadError
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 # Abbreviations with several meanings, such as CST and IST, are left out.
-_ZONES = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "jst": 9, "kst": 9}
-_ZONES |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+_ZONES = {"Z": 0, "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "JST": 9, "KST": 9}
+_ZONES |= {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 
-_CLOCK = re.compile(
-    r"(?:(?<=\d)[t_]|[ ,]+(?:at )?)(\d{1,2})[:-](\d\d)(?:[:-](\d\d)(?:[.,](\d+))?)? ?(?:([ap])\.?m\.?)?"
-    r" ?([a-z]{1,4})? ?(?:([-+])(\d{1,2}):?(\d\d)?)?(?:z| utc| \([a-z ]+\))?( \d{4})?$"
+_WRITTEN = re.compile(
+    r"(?:(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*[.,]* )?(?P<day>.*?)"
+    r"(?:(?:(?<=\d)[T_]|[ ,]+(?:AT )?)(?P<clock>\d\d?[:-]\d\d(?:[:-]\d\d(?:[.,]\d+)?)? ?(?:[AP]\.?M\.?)?)"
+    r" ?(?P<zone>[A-Z]{1,4})? ?(?:([-+]\d\d?):?(\d\d)?)?(?:Z| UTC| \([A-Z ]+\))?(?P<year> \d{4})?)?$"
 )
 _NUMERIC_DATE = re.compile(r" ?(\d\d?)[-/](\d\d?)[-/](?:\d\d){1,2}(?:[ ,T].{0,30})?")
-_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]* ")
 
 
 def parse_time(value: Any, date_order: str | None = None) -> datetime:
@@ -70,41 +69,33 @@ def _from_text(text: str, date_order: str | None) -> datetime:
             return datetime.fromisoformat(text)
         except ValueError:
             pass
-    text = _WEEKDAY.sub("", " ".join(text.lower().split()))
-    if clock := _CLOCK.search(text):
-        return datetime.combine(_day(text[: clock.start()] + (clock[10] or ""), date_order), _clock(clock))
-    return datetime.combine(_day(text, date_order), time())
+    from dateutil import parser
 
-
-def _clock(match: re.Match[str]) -> time:
-    hour, minute, second, fraction, half, zone, sign, hours, minutes, _ = match.groups()
+    # dateutil would guess at an unclear day or zone, and reads GMT+2 as -02:00, so those are settled first.
+    day, clock, zone, hours, minutes, year = _WRITTEN.findall(" ".join(text.upper().split()))[0]
     if zone and zone not in _ZONES:
-        raise ReadError(f"has the zone {zone.upper()}, which is not clear: write an offset such as +02:00")
-    offset = timedelta(hours=_ZONES[zone or "utc"])
-    if sign:
-        offset = timedelta(hours=int(hours), minutes=int(minutes or 0)) * int(f"{sign}1")
-    hour = int(hour) % 12 + 12 * (half == "p") if half else int(hour)
-    microsecond = int((fraction or "").ljust(6, "0")[:6])
-    return time(hour, int(minute), int(second or 0), microsecond, timezone(offset))
+        raise ReadError(f"has the zone {zone}, which is not clear: write an offset such as +02:00")
+    clock = re.sub(r"^((?:1[3-9]|2\d).*)PM", r"\1", clock.replace("-", ":"))  # 13:30 PM
+    offset = f"{hours}:{minutes or '00'}" if hours else f"{_ZONES.get(zone, 0):+}"
+    return parser.parse(f"{_day(day + year, date_order)} {clock or '0:00'} {offset}")
 
 
 def _day(text: str, date_order: str | None) -> date:
-    parts = re.findall(r"\d+|[a-z]+", re.sub(r"(?<=\d)(?:st|nd|rd|th)\b", "", text))
-    if len(parts) != 3:
-        raise ValueError
-    if names := [part for part in parts if part.isalpha()]:
-        month = _MONTHS.index(names[0][:3]) + 1
-        day, year = (part for part in parts if part != names[0])
-        day, year = (year, day) if len(day) == 4 else (day, year)
-        return date(_year(year), month, int(day))
-    first, second, third = map(int, parts)
-    if len(parts[0]) == 4:
-        return date(first, second, third)
-    if date_order is None:
-        if "." not in text and first != second and max(first, second) <= 12:
-            raise ReadError("could have the day or the month first: pass --date-order dmy or mdy")
-        date_order = "mdy" if second > 12 else "dmy"
-    return date(_year(parts[2]), *((second, first) if date_order == "dmy" else (first, second)))
+    """A date that lacks one of its three parts raises `ValueError`, and is never filled in from today's."""
+    from dateutil.parser import parserinfo
+
+    first, second, third = parts = re.findall(r"\d+|[A-Z]+", re.sub(r"(?<=\d)(?:ST|ND|RD|TH)\b", "", text))
+    if name := next(filter(str.isalpha, parts), None):
+        number, year = sorted((part for part in parts if part != name), key=lambda part: len(part) == 4)
+        return date(_year(year), parserinfo().month(name[:3]) or 0, int(number))
+    if len(first) == 4:
+        return date(*map(int, parts))
+    day, month = int(first), int(second)
+    if date_order is None and "." not in text and day != month and max(day, month) <= 12:
+        raise ReadError("could have the day or the month first: pass --date-order dmy or mdy")
+    if date_order == "mdy" or (date_order is None and month > 12):
+        day, month = month, day
+    return date(_year(third), month, day)
 
 
 def _year(text: str) -> int:
