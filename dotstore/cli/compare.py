@@ -1,5 +1,6 @@
 """Commands that compare: `compare`, `similar`, `stability` and `drift`."""
 
+import json
 from collections.abc import Collection
 from dataclasses import asdict
 from itertools import groupby
@@ -106,7 +107,7 @@ def similar(
 def _text_of(file: BinaryIO) -> str:
     raw = file.read()
     try:
-        return raw.decode("utf-16" if raw.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+        return raw.decode(json.detect_encoding(raw))
     except UnicodeDecodeError as error:
         fail(f"the file is not UTF-8 text, at byte {error.start:,}: save it as UTF-8")
 

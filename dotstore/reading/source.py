@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import json
 import re
 import shutil
 import tempfile
@@ -15,18 +16,13 @@ from dotstore.errors import ReadError
 HEAD_BYTES = 64 * 1024
 _CHUNK = 256 * 1024
 _COMPRESSED_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd")
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-_WINDOWS_1252 = "".join(bytes([byte]).decode("cp1252", "replace") for byte in range(256))
+# A log that was truncated while open also begins with NUL bytes, so those alone do not show UTF-16 or UTF-32.
+_WIDE = re.compile(rb"\xff\xfe|(?:\0\0)?\xfe\xff|(?:[\t-~]\0){4}|(?:\0[\t-~]){4}")
 
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
     assert isinstance(error, UnicodeDecodeError)
-    return "".join(_WINDOWS_1252[byte] for byte in error.object[error.start : error.end]), error.end
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
 
 
 codecs.register_error("dotstore-windows-1252", _as_windows_1252)
@@ -138,7 +134,7 @@ class ByteSource:
 
     def as_utf8(self, head: bytes, stream: io.BufferedReader) -> io.BufferedReader:
         """The stream in UTF-8 with LF or CRLF line ends. Bytes in Windows-1252 are left to `decode`."""
-        encoding = wide_encoding(head) or self.encoding
+        encoding = json.detect_encoding(head) if _WIDE.match(head) else self.encoding
         only_cr = b"\r" in head.partition(b"\n")[0].rstrip(b"\r\0")  # Cells may still hold LF.
         if not only_cr and (encoding is None or codecs.lookup(encoding).name.startswith("utf-8")):
             return stream
@@ -175,15 +171,6 @@ class ByteSource:
         with path.open("wb") as file:
             shutil.copyfileobj(stream, file)
         return path
-
-
-def wide_encoding(head: bytes) -> str | None:
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if head.startswith(mark):
-            return encoding
-    if re.match(rb"(?:[\t-~]\0){4}", head):
-        return "utf-16-le"
-    return "utf-16-be" if re.match(rb"(?:\0[\t-~]){4}", head) else None
 
 
 def guarded(pull: Callable[[], bytes], fault: str = "is damaged or cut short") -> Callable[[], bytes]:

@@ -1,6 +1,6 @@
 """Read a file of entities: one a line, as `Name | another spelling | …`."""
 
-import codecs
+import json
 import unicodedata
 from pathlib import Path
 
@@ -12,9 +12,8 @@ _LAYOUT = "write one entity a line, as `Name | another spelling`"
 
 def parse_catalogue(content: bytes, path: Path) -> dict[str, str]:
     """Each spelling with the name that it stands for."""
-    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = content.decode("utf-16" if is_utf16 else "utf-8-sig")
+        text = content.decode(json.detect_encoding(content))
     except UnicodeDecodeError:
         raise UsageError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     if path.suffix.lower() in (".json", ".jsonl", ".yaml", ".yml", ".toml", ".csv", ".tsv") or (
