@@ -30,9 +30,9 @@ class Item:
     #: As the file has it. None when the value is not JSON there, and is written out as JSON to be kept.
     text: str | None = None
     error: str | None = None
-    #: The file ends in it, with no newline.
+    #: It is the file's last line and has no newline, so it may still grow.
     provisional: bool = False
-    #: Already read before a resume, and given only as the next record's `previous`.
+    #: An earlier ingest stored it. It is read again only to be the next record's `previous`.
     replayed: bool = False
     #: A whole file of text.
     prose: bool = False
@@ -64,9 +64,10 @@ class Member:
 
 @dataclass
 class Request:
-    """What a container is told, and where one that can resume says how far it got."""
+    """How to read a container. One that can resume records its progress in `resume`."""
 
     limits: Limits = field(default_factory=Limits)
+    #: The file is still being written, so a half-written last record is left for later, not rejected.
     patient: bool = False
     #: Whether some reader knows a value, for files whose container is in doubt.
     recognised: Callable[[Any], bool] = lambda value: True

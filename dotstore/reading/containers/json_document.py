@@ -23,7 +23,7 @@ class _Outline:
     """An object with only the first items of its lists, and where to find the rest."""
 
     start: int
-    #: All that is kept of it must lie before here. Passing over a list moves it on.
+    #: The offset at which it passes the size limit. Its lists are streamed, and do not count.
     end: int
     value: dict[str, Any] = field(default_factory=dict)
     starts: dict[KeyPath, int] = field(default_factory=dict)

@@ -200,7 +200,7 @@ class JsonScanner:
         return bool(chunks)
 
     def _drop(self) -> None:
-        """Forget what is behind, but for enough to see how the current line is indented."""
+        """Discard the text already read, except enough to show how the current line is indented."""
         count = max(self._at - _OVERLAP, 0)
         if self._kept is not None and sum(map(len, self._kept)) < REJECT_CHARACTERS:
             self._kept.append(self._text[self._kept_from : self._at])
@@ -208,7 +208,7 @@ class JsonScanner:
         self._text, self._at, self._dropped = self._text[count:], self._at - count, self._dropped + count
 
     def _shrink(self) -> None:
-        """After a large value, hand back what was read ahead: an error costs time in step with the window."""
+        """Cut the window down after a large value, as each JSON error takes time linear in its size."""
         if len(self._text) > 4 * CHUNK:
             self._drop()
             self._unread.extendleft(

@@ -1,4 +1,4 @@
-"""Lines with a bound on their length, and a note of where to go on from."""
+"""Lines of bounded length, and the offset from which a later ingest can resume."""
 
 import codecs
 import io
@@ -49,7 +49,7 @@ class Lines:
         return bool(self.offset <= self._settled_before)
 
     def settle(self, start: tuple[int, int] | None, **state: Any) -> None:
-        """Note that all before here is read for good. `start` is where the last record began."""
+        """Record that a later ingest may resume from here. `start` is where the last record began."""
         if self._source.resumable and self.complete:
             self._last = start or self._last
             self._request.resume = {"offset": self.offset, "last": list(self._last), **state}

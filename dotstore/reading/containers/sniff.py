@@ -99,7 +99,7 @@ def _text_items(source: ByteSource, stream: io.BufferedReader, request: Request)
 
 
 def _is_in_another_script(text: str) -> bool:
-    """Western text has few accented letters in a row, and damage does not run through a whole file."""
+    """Whether most lines have runs of undecodable bytes, as neither Western nor merely damaged text has."""
     lines = [line for line in text.split("\n") if len(line) > 20]
     garbled = [line for line in lines if "\ufffd" * 4 in line and not _CONTROL.search(line)]
     return len(garbled) * 5 > len(lines) * 2 and text.count("\ufffd") > 8 + len(_CONTROL.findall(text)) * 20

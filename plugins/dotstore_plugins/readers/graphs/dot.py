@@ -14,7 +14,7 @@ from dotstore_plugins.readers.graphs.numbering import Numbering
 
 _PROPOSER_TAG = re.compile("<(?:proposer|Proposer|PROPOSER)")
 _INTEGER = re.compile("-?[0-9]{1,18}")
-#: A sentence that goes on from a tag, as in "<critic> checks each step".
+#: Prose that only mentions a tag, as in "<critic> checks each step".
 _GOES_ON = re.compile(r" (?:[a-z]{2,} |[-–—] )")
 
 

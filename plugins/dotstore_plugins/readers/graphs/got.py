@@ -173,7 +173,7 @@ def _lower_is_better(lineage: Lineage, shared: dict[Any, Any]) -> bool | None:
         return all(thought.score == 0 for thought in solved)
     if "original" in shared or "set1" in shared:
         return True
-    # No errors would have meant solved. Of the bundled tasks, only document merging scores quality.
+    # Most bundled tasks count errors, so that 0 means solved. Only document merging scores quality.
     return not any(thought.score == 0 for thought in graded) and "documents" not in shared
 
 

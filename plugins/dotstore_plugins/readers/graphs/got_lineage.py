@@ -76,7 +76,7 @@ class _Replay:
         self._operations = operations
         self._lineage = Lineage()
         self._aggregates_left = sum(op.name == "aggregate" and bool(op.entries) for op in operations)
-        #: The output of each operation that no later one has drawn on: the loose ends of the graph.
+        #: The output of each operation that no later operation has used yet.
         self._ends: dict[int, list[LoggedThought]] = {}
         self._by_state: defaultdict[str, list[LoggedThought]] = defaultdict(list)
         self._previous: list[LoggedThought] = []
@@ -154,7 +154,7 @@ class _Replay:
             output.append(thought)
         sources = [t.holder for thought in output for t in (thought, *thought.parents[: thought.holder < 0])]
         if operation.name in _KEEPS and place and self._operations[place - 1].name in _JUDGES:
-            sources.append(place - 1)  # It lost to an earlier thought, but was in the running.
+            sources.append(place - 1)  # Its thought was a candidate, though another was kept.
         offered = self._close(sources)
         if operation.name in _KEEPS:
             self._keep(operation, output, offered)
@@ -171,7 +171,7 @@ class _Replay:
             recent = (t for t in self._by_state[key][: -needed - _RIVALS - 1 : -1] if t not in near)
             earlier = sorted(recent, key=lambda thought: thought.kept is False)
             twins[key] = earlier[: max(0, needed - len(near))][::-1] + twins[key]
-        # Twins can differ in score, and a keep-best operation shows the score of the one that it kept.
+        # Equal thoughts can differ in score, and a keep-best operation logs the score of the one it kept.
         alike: defaultdict[tuple[str, float | None], list[LoggedThought]] = defaultdict(list)
         for key, thoughts in twins.items():
             for thought in reversed(thoughts):

@@ -16,7 +16,7 @@ def breadth_first(steps: Sequence[Any], graded: Iterable[tuple[str, dict[Any, An
     levels = [as_mapping(step, "a step") for step in steps]
     nodes = [Node(_ROOT, as_text(levels[0].get("x")).strip(), "problem")] if levels else []
     edges = []
-    #: The node of each partial solution. The search goes on from selected ones, so they win over twins.
+    #: The node of each partial solution. Of candidates with equal text, it is the selected one.
     states = {"": _ROOT}
     selected: list[str] = []
     for level in levels:
@@ -65,7 +65,7 @@ def _chosen(candidates: Sequence[str], scores: Sequence[float | None], selected:
 
 
 def _longest_prefixes(texts: Sequence[str], prefixes: Iterable[str]) -> list[str]:
-    """In sorted order a prefix comes just before all that it begins, so no pair need be compared."""
+    """For each text, its longest prefix. Sorting puts a prefix just before its texts, so one pass is enough."""
     found = [""] * len(texts)
     nested = [""]
     for text, index in sorted([*((p, -1) for p in prefixes), *((t, i) for i, t in enumerate(texts))]):
