@@ -10,6 +10,7 @@ from .compare.simstruct import simstruct as simstruct
 from .compare.stability import centroids as centroids
 from .compare.stability import stability as stability
 from .compare.stability import templates as templates
+from .db.deletion import DeletionReceipt as DeletionReceipt
 from .db.query import Rows as Rows
 from .errors import DotstoreError as DotstoreError
 from .errors import DotstoreWarning as DotstoreWarning
@@ -32,8 +33,9 @@ from .hooks.reader import Record as Record
 from .hooks.reader import Sample as Sample
 from .hooks.specs import hookimpl as hookimpl
 from .jobs.receipt import AnalysisReceipt as AnalysisReceipt
-from .jobs.receipt import DeletionReceipt as DeletionReceipt
 from .jobs.receipt import Receipt as Receipt
+from .jobs.storeless import read as read
+from .jobs.storeless import validate_files as validate_files
 from .learning.evaluate import evaluate as evaluate
 from .learning.train import train as train
 from .learning.windows import Window as Window
@@ -57,10 +59,8 @@ from .model.trace import FIELDS as FIELDS
 from .model.trace import Trace as Trace
 from .pipeline.standalone import analyze as analyze
 from .pipeline.standalone import classify as classify
-from .pipeline.standalone import read as read
 from .pipeline.standalone import run_plugin as run_plugin
 from .pipeline.standalone import validate as validate
-from .pipeline.standalone import validate_files as validate_files
 from .plots.plot import plot as plot
 from .reading.options import Limits as Limits
 from .recording.builder import Builder as Builder

@@ -26,7 +26,7 @@ def type_differs(
 
 def run(connection: Connection) -> None:
     context.configure(
-        connection=connection.alchemy,
+        connection=connection,
         target_metadata=schema.metadata,
         version_table=version.VERSION_TABLE,
         include_object=is_ours,

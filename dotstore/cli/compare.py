@@ -1,5 +1,7 @@
 """Commands that compare: `compare`, `similar`, `stability` and `drift`."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Collection
 from dataclasses import asdict

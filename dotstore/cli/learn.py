@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 import dotstore
+from dotstore.builtin_names import DEPENDENCIES
 from dotstore.cli.context import App, pass_app
 from dotstore.cli.options import (
     classifier_option,
@@ -32,7 +33,7 @@ _labels_options = together(
 @_labels_options
 @click.option("--split", metavar="NAME", help="The rows to score, or `all` [default: test, if there is one].")
 @classifier_option
-@click.option("--analyzer", default="dependencies", metavar="NAME", help="The plugin whose links are scored.")
+@click.option("--analyzer", default=DEPENDENCIES, metavar="NAME", help="The plugin whose links are scored.")
 @pairs_option("--merge", metavar="LABEL=LABEL", help="Count the first label as the second.")
 @plugin_options_option
 @format_option("markdown")

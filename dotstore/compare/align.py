@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from dotstore.builtin_names import DAG
 from dotstore.compare.simstruct import analysed
 from dotstore.errors import DotstoreError, UsageError
 from dotstore.model.trace import Trace
@@ -53,7 +54,7 @@ def _typed_steps(trace: Trace) -> tuple[list[int], list[str]]:
     if trace.nodes and not trace.step_types:
         name = "the trace" if trace.id is None else f"trace {trace.id}"
         raise DotstoreError(f"{name} has no step types: `dotstore analyze` makes them")
-    order = trace.results["dag"].artifact("topological_order") if "dag" in trace.results else None
+    order = trace.results[DAG].artifact("topological_order") if DAG in trace.results else None
     ids = [node_id for node_id in order or (node.id for node in trace.nodes) if node_id in trace.step_types]
     return ids, [trace.step_types[node_id] for node_id in ids]
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from dotstore.builtin_names import SIGNATURE
 from dotstore.compare.selection import of_traces
 from dotstore.compare.simstruct import WHY_UNSIGNED, Comparable, signature_of
 from dotstore.compare.sparse import Floats, Ints
@@ -128,8 +129,8 @@ def _stored(item: Comparable) -> Stored:
 
 def stored_signatures(store: Store, ids: Sequence[int] | None) -> Iterator[dict[int, Stored]]:
     """The signatures of these traces, or of all, in batches by ascending id."""
-    sql = """select trace_id, steps, cast(entities as text) as entities, depth, branching
-             from signatures where plugin = 'signature' and {} order by trace_id"""
+    sql = f"""select trace_id, steps, cast(entities as text) as entities, depth, branching
+             from signatures where plugin = '{SIGNATURE}' and {{}} order by trace_id"""
     for rows in of_traces(store, sql, "trace_id", ids):
         entities = json.loads(f"[{','.join(row['entities'] for row in rows)}]")
         yield {

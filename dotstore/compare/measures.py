@@ -10,16 +10,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dotstore.builtin_names import SIGNATURE
 from dotstore.compare.selection import of_traces
 from dotstore.compare.sparse import Floats
 
 if TYPE_CHECKING:
     from dotstore.store import Store
 
-_TRACES = """
+_TRACES = f"""
     select t.id, t.node_count as steps, t.output_tokens, t.reasoning_tokens, t.valid, t.correct, t.reward,
            s.depth, s.branching
-    from traces t left join signatures s on s.trace_id = t.id and s.plugin = 'signature' where {}"""
+    from traces t left join signatures s on s.trace_id = t.id and s.plugin = '{SIGNATURE}' where {{}}"""
 _TYPES = """
     select trace_id, step_type, count(*) as steps from nodes
     where step_type is not null and {} group by trace_id, step_type"""

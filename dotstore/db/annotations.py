@@ -11,7 +11,7 @@ from dotstore.db.dialects import Connection, Database
 from dotstore.db.history import refresh_step_types
 from dotstore.db.load import load_annotations
 from dotstore.db.statements import chunks, select_in, transact
-from dotstore.db.times import now
+from dotstore.db.types import now
 from dotstore.errors import NotFoundError, UsageError
 from dotstore.model.annotation import GRADES, Annotation, annotated_grades
 from dotstore.reading.draft import Draft

@@ -1,23 +1,23 @@
 """What a store holds: its tables and views, and how up to date each plugin's results are."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from typing import Any
-
-from sqlalchemy import exists, func, select
 
 from dotstore.db import query, views
 from dotstore.db import schema as s
 from dotstore.db.abbreviations import USUAL
 from dotstore.db.dialects import Connection, Database
 from dotstore.db.query import Rows
-from dotstore.db.statements import chunks
-from dotstore.jobs.backfill import load_analyses, rehearse
-from dotstore.model.trace import Trace
+from dotstore.db.runs import distinct_analyses
 from dotstore.pipeline.config import PluginConfig
-from dotstore.pipeline.run import Analysis
 
-_TYPE_NAMES = {"BigInteger": "integer", "Double": "number", "LargeBinary": "bytes"}
+_TYPE_NAMES = {
+    "BigInteger": "integer",
+    "Double": "number",
+    "LargeBinary": "bytes",
+    "Words": "text",
+    "Pairs": "json",
+}
 _STATES = ("fresh", "stale", "missing", "failed")
 
 
@@ -52,11 +52,11 @@ def describe_plugins(connection: Connection, config: PluginConfig) -> Rows:
     plan = config.plan
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     total = 0
-    for analysis, traces in _distinct_analyses(connection):
+    for analysis, traces in distinct_analyses(connection):
         total += traces
         failed, held = set(analysis.failed), set(analysis.held)
-        due = rehearse(
-            analysis, [plan.plugins[name] for name in plan.plugins if name in plan.active or name in held]
+        due = analysis.rehearse(
+            [plan.plugins[name] for name in plan.plugins if name in plan.active or name in held]
         )
         for name in held | failed:
             # A plugin that waits for a missing requirement is not due, but it is not fresh either.
@@ -85,31 +85,3 @@ def describe_plugins(connection: Connection, config: PluginConfig) -> Rows:
     for reader in sorted(config.registry.readers, key=lambda reader: reader.name):
         add(reader.name, reader, True)
     return rows
-
-
-def _distinct_analyses(connection: Connection) -> Iterator[tuple[Analysis, int]]:
-    """Each distinct set of runs, with how many traces have it. Only annotated traces differ one by one."""
-    runs, traces = s.plugin_runs.c, s.traces.c
-    parts = [
-        runs.state,
-        runs.fingerprint,
-        func.coalesce(runs.kept_state, ""),
-        func.coalesce(runs.kept_fingerprint, ""),
-    ]
-    run: Any = runs.plugin
-    for part in parts:
-        run = run + " " + part
-    summary = select(func.aggregate_strings(run, ",")).where(runs.trace_id == traces.id).scalar_subquery()
-    plain = (
-        select(summary.label("runs"))
-        .where(~exists().where(s.annotations.c.trace_id == traces.id))
-        .select_from(s.traces)
-        .subquery()
-    )
-    for text, count in connection.execute(select(plain.c.runs, func.count()).group_by(plain.c.runs)).all():
-        analysis = Analysis(Trace())
-        for item in text.split(",") if text else ():
-            analysis.recall(*item.split(" "))
-        yield analysis, count
-    for chunk in chunks(connection.execute(select(s.annotations.c.trace_id).distinct()).scalars().all()):
-        yield from ((analysis, 1) for analysis in load_analyses(connection, chunk))

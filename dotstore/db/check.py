@@ -6,10 +6,10 @@ from typing import Any
 import zstandard
 from sqlalchemy import ColumnElement, Table, exists, func, inspect, select
 
+from dotstore.db import records, views
 from dotstore.db import schema as s
-from dotstore.db import views, write
 from dotstore.db.dialects import Connection, Database
-from dotstore.db.load import owner
+from dotstore.db.result_tables import RESULT_TABLES
 from dotstore.errors import StoreError
 
 
@@ -26,7 +26,7 @@ def check(database: Database) -> list[str]:
 
 
 def _missing_parts(connection: Connection) -> Iterator[str]:
-    inspector = inspect(connection.alchemy)
+    inspector = inspect(connection)
     present = {*inspector.get_table_names(), *inspector.get_view_names()}
     yield from (
         f"{name} is missing"
@@ -57,10 +57,9 @@ def _broken_rules(connection: Connection) -> Iterator[str]:
         rules.append(
             (table.c.trace_id, ~exists().where(traces.id == table.c.trace_id), "the trace is missing")
         )
-        if table in s.HISTORY and table is not s.plugin_runs:
-            plugin, is_result = owner(table)
-            has_run = exists().where(runs.trace_id == table.c.trace_id, runs.plugin == plugin)
-            rules.append((table.c.trace_id, is_result & ~has_run, "the plugin's run is missing"))
+    for where in RESULT_TABLES:
+        has_run = exists().where(runs.trace_id == where.table.c.trace_id, runs.plugin == where.plugin)
+        rules.append((where.table.c.trace_id, where.is_result & ~has_run, "the plugin's run is missing"))
     for trace_id, is_broken, what in rules:
         count, first = connection.execute(select(func.count(), func.min(trace_id)).where(is_broken)).one()
         if count:
@@ -70,7 +69,7 @@ def _broken_rules(connection: Connection) -> Iterator[str]:
 def _damaged_records(connection: Connection) -> Iterator[str]:
     for record_hash, body in connection.execute(select(s.records).execution_options(yield_per=200)):
         try:
-            whole = write.record_hash(zstandard.decompress(body)) == record_hash
+            whole = records.record_hash(zstandard.decompress(body)) == record_hash
         except zstandard.ZstdError:
             whole = False
         if not whole:

@@ -1,16 +1,26 @@
 """Remove traces: for good, or to rebuild them."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
-from sqlalchemy import Table, delete, exists, select
+from sqlalchemy import Table, delete, select
 
+from dotstore.db import records, rejects, search
 from dotstore.db import schema as s
-from dotstore.db import search
 from dotstore.db.dialects import Connection, Database
-from dotstore.db.statements import chunks, select_in, transact
-from dotstore.db.times import now
-from dotstore.jobs.ingest import rejects
-from dotstore.jobs.receipt import DeletionReceipt
+from dotstore.db.statements import execute_in, select_in, transact
+from dotstore.db.types import now
+
+
+@dataclass(frozen=True, kw_only=True)
+class DeletionReceipt:
+    """`deleted` counts traces."""
+
+    deleted: int
+    #: Source records that stay, deleted traces' text included, because other traces came from them too.
+    shared_records: int = 0
+    #: Those other traces.
+    shared_with: tuple[int, ...] = ()
 
 
 def delete_traces(database: Database, ids: Sequence[int]) -> DeletionReceipt:
@@ -20,15 +30,15 @@ def delete_traces(database: Database, ids: Sequence[int]) -> DeletionReceipt:
         digests = [row.digest for row in select_in(connection, select(traces.digest), traces.id, ids)]
         if not digests:
             return DeletionReceipt(deleted=0)
-        records = remove_rows(connection, ids, s.PER_TRACE)
-        drop_unused_records(connection, records)
+        hashes = remove_rows(connection, ids, s.PER_TRACE)
+        records.drop_unused(connection, hashes)
         search.compact(connection)
         moment = now()
         tombstones = [{"digest": digest, "deleted_at": moment} for digest in digests]
-        connection.execute(database.insert(s.deleted).on_conflict_do_nothing(), tombstones)
+        connection.execute(connection.upsert(s.deleted).on_conflict_do_nothing(), tombstones)
         rejects.blank_deleted(connection)
         sharing = list(
-            select_in(connection, select(traces.id, traces.record_hash), traces.record_hash, records)
+            select_in(connection, select(traces.id, traces.record_hash), traces.record_hash, hashes)
         )
         return DeletionReceipt(
             deleted=len(digests),
@@ -48,14 +58,19 @@ def remove_rows(connection: Connection, ids: Sequence[int], tables: Iterable[Tab
         row[0] for row in select_in(connection, select(s.traces.c.record_hash), s.traces.c.id, ids) if row[0]
     }
     for table in tables:
-        for chunk in chunks(ids):
-            connection.execute(delete(table).where(table.c.trace_id.in_(chunk)))
-    for chunk in chunks(ids):
-        connection.execute(delete(s.traces).where(s.traces.c.id.in_(chunk)))
+        execute_in(connection, delete(table), table.c.trace_id, ids)
+    execute_in(connection, delete(s.traces), s.traces.c.id, ids)
     return hashes
 
 
-def drop_unused_records(connection: Connection, hashes: Iterable[str]) -> None:
-    unused = ~exists().where(s.traces.c.record_hash == s.records.c.hash)
-    for chunk in chunks(hashes):
-        connection.execute(delete(s.records).where(s.records.c.hash.in_(chunk), unused))
+def deleted_among(connection: Connection, digests: Iterable[str]) -> set[str]:
+    query = select(s.deleted.c.digest)
+    # Few stores have deleted anything, and asking that is much quicker than asking for each digest.
+    if not connection.scalar(query.limit(1)):
+        return set()
+    return {digest for (digest,) in select_in(connection, query, s.deleted.c.digest, digests)}
+
+
+def restore(connection: Connection, digests: Iterable[str]) -> None:
+    """Let these traces be stored again."""
+    execute_in(connection, delete(s.deleted), s.deleted.c.digest, digests)

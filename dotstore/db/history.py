@@ -8,11 +8,10 @@ from sqlalchemy import Row, delete, exists, func, insert, literal, select, updat
 
 from dotstore.db import schema as s
 from dotstore.db.dialects import Connection
-from dotstore.db.load import column_of, owner
+from dotstore.db.result_tables import RESULT_TABLES, column_of
 from dotstore.db.rows import RowBuilder
-from dotstore.db.statements import chunks, select_in
-from dotstore.db.times import now
-from dotstore.db.types import Time
+from dotstore.db.statements import chunks, execute_in, select_in
+from dotstore.db.types import Time, now
 from dotstore.pipeline.run import Analysis
 
 _runs = s.plugin_runs.c
@@ -20,10 +19,8 @@ _runs = s.plugin_runs.c
 
 def retire_results(connection: Connection, ids: Sequence[int], plugin: str | None = None) -> None:
     """Move one plugin's results, or all, to history, under the version and fingerprint that made them."""
-    for table, history in s.HISTORY.items():
-        if table is s.plugin_runs:
-            continue
-        name, is_result = owner(table)
+    for where in RESULT_TABLES:
+        table, history, name, is_result = where.table, s.HISTORY[where.table], where.plugin, where.is_result
         made_by = table.join(s.plugin_runs, (_runs.trace_id == table.c.trace_id) & (_runs.plugin == name))
         provenance = [
             func.coalesce(_runs.kept_version, _runs.version),
@@ -94,8 +91,7 @@ def save_runs(
         if classifier in by_id[head.id].held
         and (head.classifier != classifier or any(run[0].name == classifier for run in by_id[head.id].runs))
     ]
-    for chunk in chunks(relabelled):
-        connection.execute(update(s.traces).where(s.traces.c.id.in_(chunk)).values(classifier=classifier))
+    execute_in(connection, update(s.traces).values(classifier=classifier), s.traces.c.id, relabelled)
     refresh_step_types(connection, relabelled)
 
 

@@ -4,15 +4,17 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Select, Text, literal_column, select
+from sqlalchemy import ColumnElement, Select, select
 
 from dotstore.db import schema as s
-from dotstore.db.abbreviations import FROM_THE_LOG, USUAL, spelled_out
+from dotstore.db.abbreviations import FROM_THE_LOG
 from dotstore.db.dialects import Connection, Database
+from dotstore.db.result_tables import RESULT_TABLES, column_of
 from dotstore.db.statements import chunks, select_in
 from dotstore.model.annotation import Annotation
 from dotstore.model.graph import Edge, Node
-from dotstore.model.results import Artifact, Finding, Label, Link, Metric, Results, Signature, Status
+from dotstore.model.result_kinds import ResultKind
+from dotstore.model.results import Results, Status
 from dotstore.model.trace import FIELDS, Trace
 from dotstore.pipeline.run import Analysis
 
@@ -30,12 +32,6 @@ def _by_trace(
     for trace_id, *values in select_in(connection, query, query.selected_columns[0], ids):
         grouped[trace_id].append(make(*values))
     return grouped
-
-
-def column_of(table: Any, name: str) -> ColumnElement[Any]:
-    """A column with its real values, also where the table keeps them in shorthand."""
-    is_short = name in USUAL.get(table.name, ())
-    return literal_column(spelled_out(table.name, name), Text) if is_short else table.c[name]
 
 
 def _ordered(table: Any, columns: str, order: str, *conditions: ColumnElement[bool]) -> Query:
@@ -81,46 +77,24 @@ def _node(node_id: int, text: str, role: str, start: int, name: str, score: floa
     return Node(node_id, text, role, start, name, None, score, meta or {})
 
 
-def _signature(steps: str, entities: list[Any], depth: int, branching: int) -> Signature:
-    return Signature(tuple(steps.split()), tuple((name, index) for name, index in entities), depth, branching)
-
-
-# For each field of `Results`: its table, the columns that make one, their order, and what makes it.
-_RESULTS: dict[str, tuple[Any, str, str, Callable[..., Any]]] = {
-    "metrics": (s.metrics, "name value node_id", "position", Metric),
-    "findings": (s.findings, "code message node_id severity", "position", Finding),
-    "labels": (s.labels, "node_id label confidence source", "node_id plugin rank", Label),
-    "links": (s.edges, "src dst kind", "dst plugin position", Link),
-    "statuses": (s.statuses, "node_id mark by_node set_by", "position", Status),
-    "artifacts": (s.artifacts, "name value node_id", "position", Artifact),
-    "signature": (s.signatures, "steps entities depth branching", "plugin", _signature),
-}
-
-
-def owner(table: Any) -> tuple[ColumnElement[str], ColumnElement[bool]]:
-    """The column that names a row's plugin, and the condition for being a plugin's row at all."""
-    is_result = table.c.plugin != FROM_THE_LOG if table is s.edges else table.c.plugin.is_not(None)
-    return column_of(table, "plugin"), is_result
-
-
 def load_results(
     connection: Connection, ids: Sequence[int], plugins: Collection[str] | None = None
 ) -> dict[int, dict[str, Results]]:
     """By trace and plugin, the results in force. A plugin that gave none is left out."""
-    found: dict[tuple[int, str], dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
-    for field, (table, columns, order, make) in _RESULTS.items():
-        plugin, is_result = owner(table)
-        query = _ordered(table, f"plugin {columns}", order, is_result)
+    found: dict[tuple[int, str], dict[ResultKind, list[Any]]] = defaultdict(lambda: defaultdict(list))
+    for where in RESULT_TABLES:
+        query = _ordered(
+            where.table, " ".join(["plugin", *where.columns]), " ".join(where.order), where.is_result
+        )
         if plugins is not None:
-            query = query.where(plugin.in_(plugins))
-        for trace_id, name, *values in select_in(connection, query, table.c.trace_id, ids):
-            found[trace_id, name][field].append(make(*values))
+            query = query.where(where.plugin.in_(plugins))
+        for trace_id, name, *values in select_in(connection, query, where.table.c.trace_id, ids):
+            found[trace_id, name][where.kind].append(where.kind.type(*values))
     results: dict[int, dict[str, Results]] = defaultdict(dict)
     for (trace_id, name), lists in sorted(found.items()):
-        parts: dict[str, Any] = {
-            field: items[0] if field == "signature" else tuple(items) for field, items in lists.items()
-        }
-        results[trace_id][name] = Results(**parts)
+        results[trace_id][name] = Results(
+            **{kind.field: kind.pack(tuple(items)) for kind, items in lists.items()}
+        )
     return results
 
 

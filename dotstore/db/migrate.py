@@ -5,10 +5,18 @@ from collections.abc import Collection
 from contextlib import closing
 from pathlib import Path
 
-from dotstore.db import version
+import sqlalchemy as sa
+
+from dotstore.db import schema, version, views
 from dotstore.db.dialects import Connection, Database
 from dotstore.errors import NotFoundError, StoreError
 
+_version_table = sa.Table(
+    version.VERSION_TABLE,
+    sa.MetaData(),
+    sa.Column("version_num", sa.String(32), nullable=False),
+    sa.PrimaryKeyConstraint("version_num", name=f"{version.VERSION_TABLE}_pkc"),
+)
 _alembic_lock = threading.Lock()  # Alembic keeps its context in module globals.
 
 
@@ -59,30 +67,16 @@ def refuse_foreign(database: Database, tables: Collection[str], revision: str | 
 def current_revision(connection: Connection) -> str | None:
     if version.VERSION_TABLE not in connection.names():
         return None
-    revision: str | None = connection.value(f"select version_num from {version.VERSION_TABLE}")
+    revision: str | None = connection.scalar(sa.select(_version_table.c.version_num))
     return revision
 
 
 def _create(connection: Connection) -> None:
-    """Without Alembic, and on SQLite without SQLAlchemy, since importing them takes longer than a small ingest."""
-    statements = connection.database.empty_store()
-    if statements is None:
-        create_from_schema(connection)
-    else:
-        for statement in statements:
-            connection.run(statement)
-    connection.run(  # Alembic may have made it, and left it empty.
-        f"create table if not exists {version.VERSION_TABLE} (version_num varchar(32) not null, "
-        f"constraint {version.VERSION_TABLE}_pkc primary key (version_num))"
-    )
-    connection.run(f"insert into {version.VERSION_TABLE} values (?)", version.HEAD)
-
-
-def create_from_schema(connection: Connection) -> None:
-    from dotstore.db import schema, views
-
-    schema.metadata.create_all(connection.alchemy, checkfirst=False)
+    """Without Alembic, since importing it takes longer than a small ingest."""
+    schema.metadata.create_all(connection, checkfirst=False)
     views.create_views(connection)
+    _version_table.create(connection, checkfirst=True)  # Alembic may have made it, and left it empty.
+    connection.execute(sa.insert(_version_table).values(version_num=version.HEAD))
 
 
 def upgrade(connection: Connection) -> None:

@@ -1,27 +1,29 @@
-"""Traces and results as columns of plain values. This runs in workers, and imports no database code.
+"""Traces and results as columns of plain values. This runs in workers, with no connection.
 
 Here `trace_id` is a trace's index in its batch; the writer puts in the real id.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import compress
+from itertools import compress, repeat
 from operator import attrgetter, eq
 from typing import Any
 
 from dotstore.db.abbreviations import FROM_THE_LOG, USUAL, shortened
+from dotstore.db.result_tables import RESULT_TABLES, ResultTable
 from dotstore.db.tabulate import Tables, Tabulator, transposed
-from dotstore.db.times import now, time_text
+from dotstore.db.types import now, plain, time_text
 from dotstore.model.annotation import annotated_grades
 from dotstore.model.clean import clean_json, dump_json
 from dotstore.model.columns import Columns
-from dotstore.model.results import Results, Status
+from dotstore.model.results import Status
 from dotstore.model.trace import FIELDS, Trace
 from dotstore.pipeline.collect import NO_RESULTS
 from dotstore.pipeline.run import Analysis
 
 _PLAIN_FIELDS = [name for name, kind in FIELDS.items() if kind in (str, int, float) and name != "reward"]
 _plain_fields = attrgetter(*_PLAIN_FIELDS)
+[_STATUSES] = (where for where in RESULT_TABLES if where.kind.type is Status)
 
 
 def _flag(value: bool | float | None) -> int | None:
@@ -31,8 +33,10 @@ def _flag(value: bool | float | None) -> int | None:
 class RowBuilder:
     def __init__(self) -> None:
         self._many: dict[str, Tabulator] = defaultdict(Tabulator)
-        #: Tables with a few rows for every trace, which are cheaper to gather row by row.
+        #: Tables with only a few rows for each trace are cheaper to gather row by row.
         self._single: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        #: Each as (trace, plugin, position, result).
+        self._results: dict[ResultTable, list[tuple[int, str | None, int, Any]]] = defaultdict(list)
         self._options: dict[str, str] = {}
         self._now = time_text(now())
 
@@ -41,6 +45,7 @@ class RowBuilder:
         for name in tables.keys() & USUAL.keys():
             for column in tables[name].keys() & USUAL[name].keys():
                 tables[name][column] = shortened(name, column, tables[name][column])
+        tables |= {where.table.name: _result_columns(where, rows) for where, rows in self._results.items()}
         return tables | {name: transposed(rows) for name, rows in self._single.items()}
 
     def add_trace(self, index: int, analysis: Analysis, classifier: str) -> None:
@@ -69,7 +74,7 @@ class RowBuilder:
                 position=range(len(edges)),
             )
         if trace.statuses:
-            self._add_statuses(index, None, trace.statuses)
+            self._add_results(_STATUSES, index, None, trace.statuses)
         if notes := trace.annotations:
             times = [time_text(note.created_at) or self._now for note in notes]
             self._many["annotations"].add(notes, "node_id name value author", owner, created_at=times)
@@ -118,48 +123,25 @@ class RowBuilder:
             }
             self._single["plugin_runs"].append(run)
             if outcome.state == "ok" and outcome.results is not NO_RESULTS:
-                self._add_results(index, planned.name, outcome.results)
+                for where in RESULT_TABLES:
+                    if items := where.kind.of(outcome.results):
+                        self._add_results(where, index, planned.name, items)
 
-    def _add_results(self, index: int, plugin: str, results: Results) -> None:
-        owner = {"trace_id": index, "plugin": plugin}
-        if labels := results.labels:
-            nodes = Columns.values(labels, "node_id")
-            self._many["_labels"].add(
-                labels, "label confidence source", owner, node_id=nodes, rank=_counted(nodes, 1)
-            )
-        if links := results.links:
-            ends = Columns.values(links, "dst")
-            self._many["_edges"].add(links, "src kind", owner, dst=ends, position=_counted(ends, 0))
-        if metrics := results.metrics:
-            self._single["metrics"] += [
-                owner | {"name": m.name, "value": m.value, "node_id": m.node_id, "position": position}
-                for position, m in enumerate(metrics)
-            ]
-        if findings := results.findings:
-            self._many["findings"].add(
-                findings, "severity code node_id message", owner, position=range(len(findings))
-            )
-        if artifacts := results.artifacts:
-            values = [dump_json(artifact.value) for artifact in artifacts]
-            self._many["artifacts"].add(
-                artifacts, "name node_id", owner, value=values, position=range(len(values))
-            )
-        if results.statuses:
-            self._add_statuses(index, plugin, results.statuses)
-        if signature := results.signature:
-            parts = {
-                "steps": " ".join(signature.steps),
-                "entities": dump_json(signature.entities) if signature.entities else "[]",
-                "depth": signature.depth,
-                "branching": signature.branching,
-            }
-            self._single["signatures"].append(owner | parts)
+    def _add_results(self, where: ResultTable, index: int, plugin: str | None, items: Sequence[Any]) -> None:
+        if where.within and where.counter:
+            numbers = {where.counter: _counted(Columns.values(items, where.within), where.first)}
+            owner = {"trace_id": index, "plugin": plugin}
+            self._many[where.table.name].add(items, " ".join(where.columns), owner, **numbers)
+        else:
+            self._results[where] += zip(repeat(index), repeat(plugin), range(len(items)), items)
 
-    def _add_statuses(self, index: int, plugin: str | None, statuses: Sequence[Status]) -> None:
-        owner = {"trace_id": index, "plugin": plugin}
-        self._many["statuses"].add(
-            statuses, "node_id mark by_node set_by", owner, position=range(len(statuses))
-        )
+
+def _result_columns(where: ResultTable, rows: Sequence[tuple[Any, ...]]) -> dict[str, list[Any]]:
+    owners, plugins, positions, items = map(list, zip(*rows, strict=True))
+    columns = {"trace_id": owners, "plugin": plugins} | ({where.counter: positions} if where.counter else {})
+    for attribute, name in zip(where.kind.attributes, where.columns, strict=True):
+        columns[name] = list(plain(where.table.c[name].type, Columns.values(items, attribute.name)))
+    return columns
 
 
 def _counted(node_ids: Sequence[int], first: int) -> list[int]:

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
 from sqlalchemy import PrimaryKeyConstraint as PrimaryKey
 
-from dotstore.db.types import Hash, Id, Json, Time
+from dotstore.db.types import Hash, Id, Json, Pairs, Time, Words
 
 metadata = MetaData(
     naming_convention={"pk": "pk_%(table_name)s", "ix": "ix_%(table_name)s_%(column_0_name)s"}
@@ -97,7 +97,7 @@ nodes = _keyed(
     Column("meta", Json),
 )
 
-#: Behind the view `edges`: see `shorthand`. `position` orders a log's edges, and a plugin's into one node.
+#: Behind the view `edges`: see `abbreviations`. `position` orders a log's edges, and a plugin's into one node.
 edges = _keyed(
     "_edges",
     ("trace_id", "dst", "plugin", "position"),
@@ -121,7 +121,7 @@ statuses = _by_trace(
     then=("node_id",),
 )
 
-#: Behind the view `labels`: see `shorthand`.
+#: Behind the view `labels`: see `abbreviations`.
 labels = _keyed(
     "_labels",
     ("trace_id", "node_id", "plugin", "rank"),
@@ -171,8 +171,8 @@ signatures = Table(
     _required("plugin", Text),
     _required("depth", BigInteger),
     _required("branching", BigInteger),
-    _required("entities", Json),
-    _required("steps", Text),
+    _required("entities", Pairs),
+    _required("steps", Words),
     PrimaryKey("trace_id", "plugin"),
 )
 
@@ -281,10 +281,7 @@ def _history_of(table: Table) -> Table:
 
 
 #: Each table of plugins' rows, with the table to which replaced rows move.
-HISTORY = {
-    table: _history_of(table)
-    for table in (edges, statuses, labels, findings, metrics, artifacts, signatures, plugin_runs)
-}
+HISTORY = {table: _history_of(table) for table in list(metadata.tables.values()) if "plugin" in table.c}
 
 #: Every table whose rows belong to a trace.
 PER_TRACE = [table for table in metadata.tables.values() if "trace_id" in table.c]

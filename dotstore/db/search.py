@@ -4,21 +4,25 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import BigInteger, Column, MetaData, Table, delete, exists, select, text
 
 from dotstore.db import query
 from dotstore.db import schema as s
 from dotstore.db.dialects import Connection, Database
-from dotstore.db.dialects.fulltext import Entry
+from dotstore.db.dialects.fulltext import Entry, full_text
 from dotstore.db.query import Rows
 from dotstore.db.search_words import snippet, wanted_by, words_of
-from dotstore.db.statements import chunks, select_in
+from dotstore.db.statements import chunks, execute_in, select_in
 from dotstore.errors import DotstoreWarning, StoreError, UsageError
 from dotstore.model.step_types import STEP_TYPES
 
 _NODES_PER_TRANSACTION = 50_000
 _MOST_WORDS = 500
 _COLUMNS = ("trace_id", "node_id", "model", "step_type", "status", "score", "snippet")
+
+_indexed = Table(
+    "_search_traces", MetaData(), Column("trace_id", BigInteger, primary_key=True, autoincrement=False)
+)
 
 
 def search(
@@ -43,7 +47,7 @@ def search(
         )
         return Rows(_COLUMNS)
     _catch_up_or_warn(database)
-    index = database.full_text()
+    index = full_text(database.name)
     # As subqueries, the filters look up each hit. As a join, Postgres might read all of `nodes` instead.
     its_node = "n.trace_id = s.trace_id and n.node_id = s.node_id"
     conditions = [index.condition]
@@ -90,12 +94,13 @@ def _catch_up_or_warn(database: Database) -> None:
 
 
 def _exists(connection: Connection) -> bool:
-    return "_search_traces" in connection.names()
+    return _indexed.name in connection.names()
 
 
 def _unindexed(connection: Connection, limit: int) -> Sequence[Any]:
-    missing = "from traces t where not exists (select 1 from _search_traces s where s.trace_id = t.id)"
-    return connection.run(f"select id, node_count {missing} order by id limit {limit}")
+    traces = s.traces.c
+    missing = select(traces.id, traces.node_count).where(~exists().where(_indexed.c.trace_id == traces.id))
+    return connection.execute(missing.order_by(traces.id).limit(limit)).all()
 
 
 def catch_up(database: Database) -> None:
@@ -103,13 +108,14 @@ def catch_up(database: Database) -> None:
     with database.reading() as connection:
         if _exists(connection) and not _unindexed(connection, 1):
             return
-    index = database.full_text()
+    index = full_text(database.name)
     added = 0
     while True:
         with database.writing(exclusive=True) as connection:
             if not _exists(connection):
-                for statement in (*index.ddl, "create table _search_traces (trace_id bigint primary key)"):
-                    connection.run(statement)
+                for statement in index.ddl:
+                    connection.execute(text(statement))
+                _indexed.create(connection)
             ids, nodes = [], 0
             for trace_id, count in _unindexed(connection, 10_000):
                 if nodes < _NODES_PER_TRANSACTION:
@@ -122,7 +128,7 @@ def catch_up(database: Database) -> None:
             added += nodes
             if entries := _entries(connection, ids):
                 index.add(connection, entries)
-            connection.bulk_insert("_search_traces", {"trace_id": ids})
+            connection.bulk_insert(_indexed.name, {"trace_id": ids})
 
 
 def _entries(connection: Connection, ids: Sequence[int]) -> list[Entry]:
@@ -138,10 +144,10 @@ def forget(connection: Connection, ids: Sequence[int]) -> None:
         return
     for chunk in chunks(ids, 500):
         if entries := _entries(connection, chunk):
-            connection.database.full_text().remove(connection, entries)
-        connection.run_in("delete from _search_traces where trace_id in", among=chunk)
+            full_text(connection.dialect.name).remove(connection, entries)
+        execute_in(connection, delete(_indexed), _indexed.c.trace_id, chunk)
 
 
 def compact(connection: Connection) -> None:
     if _exists(connection):
-        connection.database.full_text().compact(connection)
+        full_text(connection.dialect.name).compact(connection)

@@ -1,21 +1,24 @@
 """Remember a store's classifier and options, so that a later plain command does not undo them."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
+from sqlalchemy import insert, select, update
+
+from dotstore.db import schema as s
 from dotstore.db.dialects import Connection
 from dotstore.errors import UsageError
 from dotstore.model.clean import clean_json, dump_json
 from dotstore.pipeline.config import PluginConfig
 from dotstore.pipeline.settings import Settings
 
+_NAME = "analysis"
+
 
 def remembered(connection: Connection, *, lock: bool = False) -> Settings | None:
-    query = "select cast(value as text) from _settings where name = 'analysis'"
-    text = connection.value(f"{query} {connection.for_update}" if lock else query)
-    value = text and json.loads(text)
+    query = select(s.settings.c.value).where(s.settings.c.name == _NAME)
+    value: Any = connection.scalar(query.with_for_update() if lock else query)
     return value and Settings(value["classifier"], value["options"])
 
 
@@ -37,12 +40,8 @@ def settle(
     in_use: dict[str, Mapping[str, Any]] = {name: {} for name in config.but(settings=chosen).plan.active}
     chosen = Settings(chosen.classifier, in_use | dict(chosen.options))
     if save and chosen != before:
-        statement = (
-            "update _settings set value = ? where name = 'analysis'"
-            if before
-            else "insert into _settings (name, value) values ('analysis', ?)"
-        )
-        connection.run(statement, dump_json(asdict(chosen)))
+        statement = update(s.settings).where(s.settings.c.name == _NAME) if before else insert(s.settings)
+        connection.execute(statement, {"name": _NAME, "value": asdict(chosen)})
     return config.but(settings=chosen)
 
 

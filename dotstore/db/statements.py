@@ -1,21 +1,19 @@
 """Small pieces that reads and writes share."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from operator import call
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
+
+from sqlalchemy import ColumnElement, Delete, Select, Update, bindparam
 
 from dotstore.db.dialects import Connection, Database
 from dotstore.db.dialects.base import Conflict, Finish
-from dotstore.db.dialects.connection import MOST_VALUES
-
-if TYPE_CHECKING:
-    from sqlalchemy import ColumnElement, Select
 
 T = TypeVar("T")
 
+#: Few enough for any database's limit on bound values.
+MOST_VALUES = 5000
 _ATTEMPTS = 10
 
 
@@ -29,11 +27,21 @@ def select_in(
     connection: Connection, query: Select[*tuple[Any, ...]], column: ColumnElement[Any], values: Iterable[Any]
 ) -> Iterator[Any]:
     """The rows of `query` whose `column` is one of any number of values."""
-    from sqlalchemy import bindparam
-
     for chunk in chunks(values):
-        # Given a bare list, SQLAlchemy would inspect every value.
-        yield from connection.execute(query.where(column.in_(bindparam(None, chunk, expanding=True)))).all()
+        yield from connection.execute(query.where(_among(column, chunk))).all()
+
+
+def execute_in(
+    connection: Connection, statement: Update | Delete, column: ColumnElement[Any], values: Iterable[Any]
+) -> None:
+    """Update or delete the rows whose `column` is one of any number of values."""
+    for chunk in chunks(values):
+        connection.execute(statement.where(_among(column, chunk)))
+
+
+def _among(column: ColumnElement[Any], values: list[Any]) -> ColumnElement[bool]:
+    # Given a bare list, SQLAlchemy would inspect every value.
+    return column.in_(bindparam(None, values, expanding=True))
 
 
 def transact(

@@ -1,6 +1,7 @@
 """Column types that mean the same on both databases."""
 
 import json
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -54,3 +55,44 @@ class Json(sa.TypeDecorator[Any]):
 def _json_with_text_affinity(*_: Any, **__: Any) -> str:
     # A column declared as just JSON is numeric to SQLite, which would turn the text 1.0 into the integer 1.
     return "JSON TEXT"
+
+
+class Words(sa.TypeDecorator[tuple[str, ...]]):
+    """Words joined by spaces."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> tuple[str, ...] | None:
+        return None if value is None else tuple(value.split())
+
+
+class Pairs(Json):
+    """A JSON list of pairs, which is read back as tuples."""
+
+    cache_ok = True
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> Any:
+        return tuple(map(tuple, super().process_result_value(value, dialect) or ()))
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def time_text(moment: datetime | None) -> str | None:
+    """As SQLAlchemy writes a time to SQLite. Postgres reads it as UTC, the zone of our connections."""
+    return (
+        None if moment is None else moment.astimezone(UTC).replace(tzinfo=None).isoformat(" ", "microseconds")
+    )
+
+
+def plain(kind: sa.types.TypeEngine[Any], values: Sequence[Any]) -> Sequence[Any]:
+    """A column's values as `bulk_insert` takes them. In a JSON column, None becomes JSON's null."""
+    if isinstance(kind, sa.Boolean):
+        return [None if value is None else int(value) for value in values]
+    if isinstance(kind, Json):
+        return ["[]" if value == () else dump_json(value) for value in values]
+    if isinstance(kind, Time):
+        return list(map(time_text, values))
+    return list(map(" ".join, values)) if isinstance(kind, Words) else values

@@ -4,18 +4,13 @@ docs/cookbook.md says what each column means. Casts keep a column's type the sam
 by trace nest no subquery in FROM and use no window, as either keeps a condition on `trace_id` from SQLite's keys.
 """
 
+from sqlalchemy import text
+
+from dotstore.builtin_names import HEADLINE_METRICS, SIGNATURE
 from dotstore.db.abbreviations import FROM_THE_LOG, spelled_out
 from dotstore.db.dialects import Connection
 from dotstore.model.graph import RELATIONS
 from dotstore.model.step_types import STEP_TYPES
-
-_HEADLINE_METRICS = {
-    "backtracks": "signature",
-    "case_splits": "signature",
-    "repeated_share": "repetition",
-    "after_answer_share": "repetition",
-    "validation_ratio": "dag",
-}
 
 _STEP_GROUPS = " union all ".join(
     f"select cast('{step_type}' as text) as step_type, cast('{group}' as text) as step_group"
@@ -70,7 +65,7 @@ def _trace_summary(week: str) -> str:
     metrics = ", ".join(
         "(select max(m.value) from metrics m where m.trace_id = t.id "
         f"and m.plugin = '{plugin}' and m.name = '{name}' and m.node_id is null) as {name}"
-        for name, plugin in _HEADLINE_METRICS.items()
+        for name, plugin in HEADLINE_METRICS.items()
     )
     return f"""
         select t.id as trace_id, t.kind, t.model, t.run, t.checkpoint, t.dataset, t.problem_id, t.problem_key,
@@ -79,7 +74,7 @@ def _trace_summary(week: str) -> str:
                {metrics},
                (select count(*) from findings f where f.trace_id = t.id and f.severity = 'error') as errors,
                (select count(*) from findings f where f.trace_id = t.id and f.severity = 'warning') as warnings
-        from traces t left join signatures s on s.trace_id = t.id and s.plugin = 'signature'"""
+        from traces t left join signatures s on s.trace_id = t.id and s.plugin = '{SIGNATURE}'"""
 
 
 def _rollup(keys: str) -> str:
@@ -101,7 +96,7 @@ def _rollup(keys: str) -> str:
 
 def definitions(connection: Connection) -> dict[str, str]:
     """Each view's query, after any view that it reads."""
-    week = connection.database.week("coalesce(t.created_at, t.ingested_at)")
+    week = connection.week("coalesce(t.created_at, t.ingested_at)")
     return {
         "edges": _edges("_edges"),
         "labels": _labels("_labels"),
@@ -119,9 +114,9 @@ def definitions(connection: Connection) -> dict[str, str]:
 
 def create_views(connection: Connection) -> None:
     for name, query in definitions(connection).items():
-        connection.run(f"create view {name} as {query}")
+        connection.execute(text(f"create view {name} as {query}"))
 
 
 def drop_views(connection: Connection) -> None:
     for name in reversed(definitions(connection)):
-        connection.run(f"drop view if exists {name}")
+        connection.execute(text(f"drop view if exists {name}"))

@@ -1,15 +1,19 @@
-"""Insert whole traces and their source records, inside the caller's transaction."""
+"""Insert whole traces, inside the caller's transaction."""
 
-import hashlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-import zstandard
+from sqlalchemy import select
 
+from dotstore.db import schema as s
 from dotstore.db.dialects import Connection
+from dotstore.db.statements import select_in
 from dotstore.db.tabulate import Tables, with_ids
-from dotstore.jobs.background import Background
+
+
+def stored_ids(connection: Connection, digests: Iterable[str]) -> dict[str, int]:
+    traces = s.traces.c
+    return dict(map(tuple, select_in(connection, select(traces.digest, traces.id), traces.digest, digests)))
 
 
 def insert_traces(
@@ -34,27 +38,3 @@ def insert_traces(
         if (columns := with_ids(tables[table], ids))["trace_id"]:
             connection.bulk_insert(table, columns)
     return ids
-
-
-def record_hash(text: bytes) -> str:
-    return hashlib.sha256(text).hexdigest()[:32]
-
-
-@contextmanager
-def keeping_records(connection: Connection, texts: Mapping[str, bytes]) -> Iterator[None]:
-    """Store source records, by hash. They are compressed in a thread while the block inserts their traces."""
-    held = {key for (key,) in connection.run_in("select hash from _records where hash in", among=texts)}
-    new = sorted(texts.keys() - held)
-    compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
-    with Background() as background:
-        if new:
-            background.start(lambda: [compress(texts[key]) for key in new])
-        yield
-        if bodies := background.wait():
-            connection.bulk_insert("_records", {"hash": new, "body": bodies})
-
-
-def read_record(connection: Connection, trace_id: int) -> str | None:
-    query = "select r.body from _records r join traces t on t.record_hash = r.hash where t.id = ?"
-    body = connection.value(query, trace_id)
-    return body and zstandard.decompress(body).decode(errors="replace")

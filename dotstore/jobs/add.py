@@ -2,11 +2,10 @@
 
 import uuid
 
-from dotstore.db import settings, write
+from dotstore.db import deletion, settings, write
 from dotstore.db.dialects import Connection, Database
 from dotstore.db.rows import RowBuilder
 from dotstore.db.statements import transact
-from dotstore.jobs.ingest.commit import stored_ids
 from dotstore.model.identity import sha256_of
 from dotstore.model.trace import Trace
 from dotstore.pipeline.config import PluginConfig
@@ -17,7 +16,7 @@ def add_trace(database: Database, config: PluginConfig, trace: Trace, key: str |
     digest = sha256_of({"added": uuid.uuid4().hex} if key is None else {"key": str(key)})
 
     def known(connection: Connection) -> int | None:
-        return stored_ids(connection, [digest]).get(digest)
+        return write.stored_ids(connection, [digest]).get(digest)
 
     with database.reading() as connection:
         if trace_id := known(connection):
@@ -34,7 +33,7 @@ def add_trace(database: Database, config: PluginConfig, trace: Trace, key: str |
         if settings.remembered(connection) is None:
             settings.settle(connection, config, None, None, may_change=False)
         if key is not None:
-            connection.run("delete from _deleted where digest = ?", digest)
+            deletion.restore(connection, [digest])
         return write.insert_traces(connection, builder.tables(), {0: {"digest": digest}})[0]
 
     return transact(database, work)

@@ -1,4 +1,4 @@
-"""What an ingest, an analysis or a deletion did."""
+"""What an ingest or an analysis did."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -75,14 +75,3 @@ class AnalysisReceipt(_Additive):
 
     def counts(self) -> dict[str, Any]:
         return {"ran": self.ran, "failed": self.failed, "skipped": self.skipped}
-
-
-@dataclass(frozen=True, kw_only=True)
-class DeletionReceipt:
-    """`deleted` counts traces."""
-
-    deleted: int
-    #: Source records that stay, deleted traces' text included, because other traces came from them too.
-    shared_records: int = 0
-    #: Those other traces.
-    shared_with: tuple[int, ...] = ()

@@ -3,15 +3,13 @@
 import os
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import Boolean, Column, Table, Text, cast, delete, select
+from sqlalchemy import Table, Text, cast, delete, select
 
 from dotstore.db import schema as s
 from dotstore.db.dialects import Connection, Database, database_at
 from dotstore.db.migrate import ensure_current
-from dotstore.db.times import time_text
-from dotstore.db.types import Json, Time
+from dotstore.db.types import Json, Words, plain
 from dotstore.errors import StoreError
 
 _ROWS = 5000
@@ -27,7 +25,7 @@ def copy_store(source: Database, target: Database) -> dict[str, int]:
             raise StoreError(f"{target.label} is not empty: copy needs a new store")
         writer.execute(delete(s.settings))
         for table in s.metadata.tables.values():
-            counts[table.name] = _copy_table(reader, writer, table)
+            counts[table.name] = _copy_table(source, reader, writer, table)
             if "id" in table.c:
                 writer.set_last_id(table.name, reader.last_id(table.name))
     target.after_load()
@@ -35,30 +33,25 @@ def copy_store(source: Database, target: Database) -> dict[str, int]:
     return {name.removeprefix("_"): count for name, count in counts.items() if name not in private}
 
 
-def _copy_table(reader: Connection, writer: Connection, table: Table) -> int:
+def _copy_table(source: Database, reader: Connection, writer: Connection, table: Table) -> int:
     # JSON goes as text, which keeps a JSON null apart from SQL's.
-    query = select(*(cast(c, Text) if isinstance(c.type, Json) else c for c in table.c))
+    query = select(*(cast(c, Text) if isinstance(c.type, Json | Words) else c for c in table.c))
     size = _WIDE_ROWS if table in (s.traces, s.records, s.rejects) else _ROWS
     count = 0
-    with reader.database.explained():
+    with source.explained():
         pieces = reader.execute(
             query.order_by(*table.primary_key).execution_options(yield_per=size)
         ).partitions()
     for rows in pieces:
         columns = {
-            c.name: _plain(c, values) for c, values in zip(table.c, zip(*rows, strict=True), strict=True)
+            name: plain(selected.type, values)
+            for name, selected, values in zip(
+                table.c.keys(), query.selected_columns, zip(*rows, strict=True), strict=True
+            )
         }
         writer.bulk_insert(table.name, columns)
         count += len(rows)
     return count
-
-
-def _plain(column: Column[Any], values: tuple[Any, ...]) -> tuple[Any, ...]:
-    if isinstance(column.type, Time):
-        return tuple(map(time_text, values))
-    if isinstance(column.type, Boolean):
-        return tuple(None if value is None else int(value) for value in values)
-    return values
 
 
 def back_up(source: Database, path: Path) -> None:

@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from dotstore.builtin_names import DEFAULT_CLASSIFIER, DEPENDENCIES
 from dotstore.errors import UsageError
 from dotstore.hooks.registry import PluginSource, listed
 from dotstore.learning.scores import Judged, score_edges, score_labels
 from dotstore.learning.windows import Labelled, Window, corrected_windows, gather_windows
 from dotstore.model.results import Label, Results
 from dotstore.model.trace import Trace
-from dotstore.pipeline.settings import DEFAULT_CLASSIFIER, require_known
+from dotstore.pipeline.settings import require_known
 from dotstore.pipeline.standalone import run_plugin
 
 
@@ -20,7 +21,7 @@ def evaluate(
     annotations: Iterable[Trace] = (),
     split: str | None = None,
     classifier: str | None = None,
-    analyzer: str = "dependencies",
+    analyzer: str = DEPENDENCIES,
     merge: Mapping[str, str] | None = None,
     options: Mapping[str, Any] | None = None,
     plugins: Iterable[PluginSource] = (),

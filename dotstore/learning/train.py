@@ -7,11 +7,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from dotstore.builtin_names import DEFAULT_CLASSIFIER, DEPENDENCIES
 from dotstore.errors import DotstoreError, UsageError
 from dotstore.hooks.registry import PluginSource, load_registry
 from dotstore.learning.windows import Labelled, Window, corrected_windows, gather_windows, list_labelled
 from dotstore.model.trace import Trace
-from dotstore.pipeline.settings import DEFAULT_CLASSIFIER, require_known
+from dotstore.pipeline.settings import require_known
 
 
 def train(
@@ -39,7 +40,7 @@ def train(
         cause = "every row is marked test" if given and not windows else "no step has labels or a correction"
         raise UsageError(f"there is nothing to train on: {cause}")
 
-    name = name or (DEFAULT_CLASSIFIER if any(window.labels for window in windows) else "dependencies")
+    name = name or (DEFAULT_CLASSIFIER if any(window.labels for window in windows) else DEPENDENCIES)
     trainers = {key: plugin.train for key, plugin in load_registry(plugins).plugins.items() if plugin.train}
     require_known("plugin that can be trained", name, trainers)
     if fine_tune and "fine_tune" not in inspect.signature(trainers[name]).parameters:

@@ -5,12 +5,9 @@ Stores keep these hashes for ever. Changing anything here makes every known log 
 
 import hashlib
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dotstore.model.clean import canonical_json
-
-if TYPE_CHECKING:
-    from dotstore.model.trace import Trace
 
 IDENTITY_FIELDS = (
     "problem",
@@ -41,7 +38,7 @@ def digest_of(key: str, occurrence: int) -> str:
     return hashlib.sha256(f'{{"occurrence":{occurrence},"sample":"{key}"}}'.encode()).hexdigest()
 
 
-def graph_content(trace: "Trace") -> dict[str, Any]:
+def graph_content(trace: Any) -> dict[str, Any]:
     """A graph as logged, leaving out what a reader inferred, which a better reader may infer differently."""
     return {
         "nodes": [(n.id, n.name, n.role, n.text, n.score, n.meta) for n in trace.nodes],

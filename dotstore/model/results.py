@@ -1,11 +1,41 @@
-"""What a plugin can record about a trace."""
+"""What a plugin can record about a trace.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+A kind of result is a dataclass here and a field of `Results`. Its annotations say how it is checked.
+"""
 
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+from dotstore.model.clean import clean_integer, clean_text
 from dotstore.model.columns import Columns
 
+_LONGEST_NAME = 500  # Postgres cannot index a much longer one.
+
+
+def _name(value: Any, what: str) -> str:
+    name = clean_text(value, what)
+    if not 0 < len(name) <= _LONGEST_NAME:
+        raise ValueError(f"{what} must have 1 to {_LONGEST_NAME} characters")
+    return name
+
+
+def _step_types(given: str | Sequence[str], what: str) -> tuple[str, ...]:
+    """They are stored joined by spaces, so a type may hold none."""
+    steps = given.split() if isinstance(given, str) else given
+    words = {step: "_".join(clean_text(step, f"each of {what}").split()) or "?" for step in set(steps)}
+    return tuple(map(words.__getitem__, steps))
+
+
+def _entities(given: Iterable[tuple[str, int]], _: str) -> tuple[tuple[str, int], ...]:
+    return tuple(
+        (_name(name, "an entity's name"), clean_integer(at, "an entity's index")) for name, at in given
+    )
+
+
+Name = Annotated[str, _name]
+#: A node of the trace. A result that names any other fails its run.
+NodeId = Annotated[int, clean_integer, "node"]
 Severity = Literal["error", "warning", "info"]
 
 
@@ -13,18 +43,18 @@ Severity = Literal["error", "warning", "info"]
 class Metric:
     """A number about the trace, or about one of its nodes."""
 
-    name: str
+    name: Name
     value: float
-    node_id: int | None = None
+    node_id: NodeId | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
     """Something to look at. A finding of severity `error` makes the trace invalid."""
 
-    code: str
+    code: Name
     message: str
-    node_id: int | None = None
+    node_id: NodeId | None = None
     severity: Severity = "warning"
 
 
@@ -32,28 +62,28 @@ class Finding:
 class Label:
     """A node's class. Labels rank in the order given, so a node's first is its main one."""
 
-    node_id: int
-    label: str
+    node_id: NodeId
+    label: Name
     confidence: float | None = None
-    source: str | None = None
+    source: Name | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Link:
     """An inferred edge, from the earlier node to the one derived from it."""
 
-    src: int
-    dst: int
-    kind: str = "depends"
+    src: NodeId
+    dst: NodeId
+    kind: Name = "depends"
 
 
 @dataclass(frozen=True, slots=True)
 class Status:
     """A verdict on a node. `by_node` is the critic, and `set_by` is None when the log declared it."""
 
-    node_id: int
-    mark: str
-    by_node: int | None = None
+    node_id: NodeId
+    mark: Name
+    by_node: NodeId | None = None
     set_by: str | None = None
 
 
@@ -61,17 +91,17 @@ class Status:
 class Artifact:
     """Any JSON value about the trace, or about one of its nodes."""
 
-    name: str
+    name: Name
     value: Any
-    node_id: int | None = None
+    node_id: NodeId | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Signature:
     """The path signature (S, E, D, B). Each entity comes with the index of its first step, from 0."""
 
-    steps: tuple[str, ...]
-    entities: tuple[tuple[str, int], ...] = ()
+    steps: Annotated[tuple[str, ...], _step_types]
+    entities: Annotated[tuple[tuple[str, int], ...], _entities] = ()
     depth: int = 1
     branching: int = 0
 
@@ -85,8 +115,8 @@ class Results:
 
     metrics: tuple[Metric, ...] = ()
     findings: tuple[Finding, ...] = ()
-    labels: Sequence[Label] = ()
-    links: Sequence[Link] = ()
+    labels: Sequence[Label] = field(default=(), metadata={"order": ("node_id",)})
+    links: Sequence[Link] = field(default=(), metadata={"order": ("dst", "src", "kind"), "distinct": True})
     statuses: tuple[Status, ...] = ()
     artifacts: tuple[Artifact, ...] = ()
     signature: Signature | None = None

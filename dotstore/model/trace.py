@@ -6,6 +6,7 @@ from datetime import datetime
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Self
 
+from dotstore.builtin_names import SIGNATURE
 from dotstore.model import identity
 from dotstore.model.annotation import Annotation
 from dotstore.model.clean import clean_boolean, clean_integer, clean_number, clean_text, clean_time
@@ -186,7 +187,7 @@ class Trace:
     @property
     def signature(self) -> Signature | None:
         """What the `signature` analyzer recorded, if it ran."""
-        return self.results["signature"].signature if "signature" in self.results else None
+        return self.results[SIGNATURE].signature if SIGNATURE in self.results else None
 
     def to_networkx(self) -> "networkx.MultiDiGraph":
         """Nodes with their text, role, status, score and step type; edges declared and inferred."""

@@ -93,6 +93,15 @@ class Analysis:
         else:
             self.results.pop(planned.name, None)
 
+    def rehearse(self, stage: Iterable[PlannedPlugin], force: Collection[str] = ()) -> list[str]:
+        """The names of the plugins that would run if each succeeded. It is changed as if they had."""
+        due = []
+        for planned in stage:
+            if self.should_run(planned, force):
+                self.record(planned, Outcome("ok"))
+                due.append(planned.name)
+        return due
+
     def step_types(self, classifier: str) -> dict[int, str]:
         results = self.results.get(classifier, NO_RESULTS)
         if results is NO_RESULTS and not self.trace.annotations:

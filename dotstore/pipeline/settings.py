@@ -7,11 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from dotstore.builtin_names import DEFAULT_CLASSIFIER
 from dotstore.errors import UsageError
 from dotstore.hooks.plugin import Classifier, Plugin
 from dotstore.model.clean import clean_json
-
-DEFAULT_CLASSIFIER = "learned"
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,10 @@
-"""Reading and analysis without a store."""
+"""Analysis without a store."""
 
-import sys
-import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
-from dotstore.errors import DotstoreError, DotstoreWarning, ReadError, UsageError
+from dotstore.errors import DotstoreError, UsageError
 from dotstore.hooks.plugin import ALL, CLASSIFIER, Validator
 from dotstore.hooks.registry import PluginSource, Registry, load_registry
 from dotstore.model.graph import Node
@@ -15,46 +13,11 @@ from dotstore.model.trace import Trace
 from dotstore.pipeline.plan import Plan, make_plan
 from dotstore.pipeline.run import Analysis, run_plugins
 from dotstore.pipeline.settings import Settings
-from dotstore.reading.files import LogPath, PathLike, find_logs
-from dotstore.reading.occurrences import Occurrences
-from dotstore.reading.options import ReadOptions
 
 #: A trace, the text of a completion, or steps that are already split.
 Reasoning = Trace | str | Sequence[str]
 
 _BATCH_CHARACTERS = 2**20
-
-
-def read(*paths: PathLike, plugins: Iterable[PluginSource] = (), **flags: Any) -> Iterator[Trace]:
-    """The traces in files and folders. Takes `ingest`'s reading flags; raises `ReadError` at a bad record."""
-    for log, place, item in _read_all(paths, load_registry(plugins), ReadOptions(**flags)):
-        if isinstance(item, str):
-            raise ReadError(f"{log}: {place}: {item}")
-        yield item
-
-
-def _read_all(
-    paths: Iterable[PathLike], registry: Registry, options: ReadOptions
-) -> Iterator[tuple[LogPath, str, Trace | str]]:
-    """Each trace, or the cause of each reject, with its file and place."""
-    from dotstore.reading.log import Log
-
-    for found in find_logs(paths):
-        occurrences = Occurrences()
-        log = Log(found.path or sys.stdin.buffer, registry.readers, options, named=found.named)
-        for parsed in log:
-            if parsed.error:
-                yield found, parsed.place, parsed.error
-            for draft in parsed.drafts:
-                digest = occurrences.digest(draft.key, draft.digest)
-                try:
-                    trace = draft.build(registry.readers, options.limits)
-                except ReadError as error:
-                    yield found, parsed.place, str(error)
-                else:
-                    yield found, parsed.place, trace._with(digest=digest)
-        for warning in log.warnings:
-            warnings.warn(f"{found}: {warning}", DotstoreWarning, stacklevel=3)
 
 
 def as_trace(given: Reasoning, registry: Registry, problem: str | None = None) -> Trace:
@@ -138,43 +101,12 @@ def validate(
 ) -> list[Finding]:
     """What the validators find, as on ingest. Pass your own rules as `plugins=[Validator(...)]`."""
     registry = load_registry(plugins)
-    plan = _validation_plan(registry, options)
+    plan = validation_plan(registry, options)
     [analysis] = run_or_raise(plan, [as_trace(trace, registry)])
     return analysis.analysed(plan.classifier).findings
 
 
-def validate_files(
-    *paths: PathLike,
-    options: Mapping[str, Any] | None = None,
-    plugins: Iterable[PluginSource] = (),
-    **flags: Any,
-) -> list[dict[str, Any]]:
-    """Each finding with its `path`, `place` and `plugin`. A record that cannot be read is an `unreadable` error."""
-    registry = load_registry(plugins)
-    plan = _validation_plan(registry, options)
-    rows = []
-    for log, place, item in _read_all(paths, registry, ReadOptions(**flags)):
-        found = (
-            [(None, Finding("unreadable", item, severity="error"))]
-            if isinstance(item, str)
-            else _findings(plan, item)
-        )
-        rows += [
-            {"path": str(log), "place": place, "plugin": name, **asdict(finding)} for name, finding in found
-        ]
-    return rows
-
-
-def _findings(plan: Plan, trace: Trace) -> Iterator[tuple[str, Finding]]:
-    analysis = Analysis(trace)
-    run_plugins([plan.plugins[name] for name in plan.active], [analysis], plan.classifier)
-    for planned, _, outcome in analysis.runs:
-        yield from ((planned.name, finding) for finding in outcome.results.findings)
-        if outcome.state == "failed":
-            yield planned.name, Finding("plugin-failed", outcome.error or "", severity="error")
-
-
-def _validation_plan(registry: Registry, options: Mapping[str, Any] | None) -> Plan:
+def validation_plan(registry: Registry, options: Mapping[str, Any] | None) -> Plan:
     names = [
         name for name, plugin in registry.plugins.items() if isinstance(plugin, Validator) and plugin.default
     ]

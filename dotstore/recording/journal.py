@@ -16,16 +16,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from io import FileIO
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, urlsplit
 
 from dotstore.errors import ReadError, StoreError
 from dotstore.model.clean import dump_json
+from dotstore.reading.files import PathLike
+from dotstore.recording.destination import Destination
 from dotstore.recording.events import Event, Replay
-
-if TYPE_CHECKING:
-    from dotstore.reading.files import PathLike
-    from dotstore.store import Store
 
 _VERSION = 1
 _open_files: weakref.WeakSet[FileIO] = weakref.WeakSet()
@@ -53,7 +50,7 @@ else:
 class Journal:
     """A new, locked journal for a run that is bound for `store`."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Destination) -> None:
         folder, prefix = _place(store)
         run = uuid.uuid4().hex
         self.key = f"recorder:{run}"
@@ -91,7 +88,7 @@ def _remove(file: FileIO, path: Path) -> None:
     file.close()
 
 
-def _place(store: Store) -> tuple[Path, str]:
+def _place(store: Destination) -> tuple[Path, str]:
     """The folder of a store's journals, and how their names begin."""
     chosen = os.environ.get("DOTSTORE_JOURNALS")
     path = store.path and store.path.resolve()
@@ -120,7 +117,7 @@ class RecoveryReceipt:
     failed: list[str] = field(default_factory=list)
 
 
-def recover(store: Store, *journals: PathLike) -> RecoveryReceipt:
+def recover(store: Destination, *journals: PathLike) -> RecoveryReceipt:
     """Store the runs that ended without reaching `store`, oldest first; or else those in the named files."""
     receipt = RecoveryReceipt()
     for path in map(Path, journals) if journals else _journals_of(store):
@@ -133,7 +130,7 @@ def recover(store: Store, *journals: PathLike) -> RecoveryReceipt:
     return receipt
 
 
-def _journals_of(store: Store) -> list[Path]:
+def _journals_of(store: Destination) -> list[Path]:
     folder, prefix = _place(store)
     written = {}
     for path in folder.iterdir() if folder.is_dir() else ():
@@ -145,7 +142,7 @@ def _journals_of(store: Store) -> list[Path]:
     return sorted(written, key=written.__getitem__)
 
 
-def _recover_one(store: Store, file: FileIO, path: Path, receipt: RecoveryReceipt) -> None:
+def _recover_one(store: Destination, file: FileIO, path: Path, receipt: RecoveryReceipt) -> None:
     try:
         _lock(file, wait=False)
     except (BlockingIOError, PermissionError):

@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from copy import deepcopy
 from statistics import fmean
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
+from dotstore.builtin_names import VALUE
 from dotstore.errors import StoreError, UsageError
 from dotstore.model.clean import clean_number
 from dotstore.model.results import Results
@@ -15,11 +16,9 @@ from dotstore.model.trace import Trace
 from dotstore.pipeline.standalone import run_plugin
 from dotstore.recording.calls import Model, Reply
 from dotstore.recording.credentials import safe_json
+from dotstore.recording.destination import Destination
 from dotstore.recording.fields import as_text
 from dotstore.recording.run_log import RunLog
-
-if TYPE_CHECKING:
-    from dotstore.store import Store
 
 OfState = Callable[[Any], Any]
 
@@ -61,7 +60,7 @@ class Recorder:
     `fields` are columns of `traces`, and `meta`. It is safe to share between threads.
     """
 
-    def __init__(self, store: Store, **fields: Any) -> None:
+    def __init__(self, store: Destination, **fields: Any) -> None:
         #: The id of the stored trace, once the block has ended.
         self.trace_id: int | None = None
         self._run_log = RunLog(store, fields)
@@ -222,7 +221,7 @@ class Recorder:
         return self._run_log.trace()
 
     def _valued(self, discount: float = 1.0) -> Results:
-        return run_plugin("value", [self.trace()], options={"value.discount": float(discount)})[0]
+        return run_plugin(VALUE, [self.trace()], options={f"{VALUE}.discount": float(discount)})[0]
 
     @property
     def _sign(self) -> int:

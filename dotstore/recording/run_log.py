@@ -8,19 +8,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dotstore.errors import DotstoreError, StoreError, UsageError
 from dotstore.model.clean import clean_json
 from dotstore.model.trace import Trace
 from dotstore.recording.calls import Meter, Model, Reply
 from dotstore.recording.credentials import remember_environment, safe_json, safe_message
+from dotstore.recording.destination import Destination
 from dotstore.recording.events import TOKEN_FIELDS, Event, Replay
 from dotstore.recording.fields import checked_fields
 from dotstore.recording.journal import Journal
-
-if TYPE_CHECKING:
-    from dotstore.store import Store
 
 _REPORTED = (*TOKEN_FIELDS, "finish_reason", "model", "temperature")
 
@@ -38,7 +36,7 @@ class _Unclaimed(threading.local):
 class RunLog:
     """The record of one run, from `start` to `finish`."""
 
-    def __init__(self, store: Store, fields: Mapping[str, Any]) -> None:
+    def __init__(self, store: Destination, fields: Mapping[str, Any]) -> None:
         remember_environment()
         self.replay = Replay()
         self.meter = Meter()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from dotstore.builtin_names import DAG, VALUE
 from dotstore.errors import NotFoundError
 from dotstore.model.annotation import annotated_step_types
 from dotstore.model.graph import RELATIONS, Node
@@ -18,7 +19,7 @@ from dotstore.web.served import select
 PAGE_STEPS = 1_000
 #: A graph with more pruned nodes than this opens with them folded.
 _FEW_PRUNED = 8
-_PATHS = (("value", "best_path", "best path"), ("dag", "critical_path", "critical path"))
+_PATHS = ((VALUE, "best_path", "best path"), (DAG, "critical_path", "critical path"))
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,16 +1,20 @@
-"""SQL text and SQLAlchemy's statements share one transaction."""
+"""Core statements and the driver's bulk insert share one transaction."""
 
 from contextlib import closing, suppress
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
 from dotstore.db import schema
 from dotstore.db.dialects import database_at
-from dotstore.db.dialects.connection import MOST_VALUES
+from dotstore.db.statements import MOST_VALUES, execute_in, select_in
 
-NOTE = "insert into _settings (name, value) values (?, ?)"
-NAMES = select(schema.settings.c.name).order_by("name")
+NAME = schema.settings.c.name
+NAMES = select(NAME).order_by(NAME)
+
+
+def note(connection, *names):
+    connection.bulk_insert("_settings", {"name": names, "value": ["1"] * len(names)})
 
 
 def names(store):
@@ -18,12 +22,11 @@ def names(store):
 
 
 @pytest.mark.parametrize("fails", [False, True])
-def test_both_kinds_of_statement_see_each_other_and_end_together(store, fails):
+def test_both_kinds_of_write_see_each_other_and_end_together(store, fails):
     with suppress(KeyError), store._database.writing() as connection:
-        connection.run(NOTE, "a", "1")
+        note(connection, "a")
         connection.execute(schema.settings.insert(), {"name": "b", "value": 2})
-        assert connection.execute(NAMES).scalars().all() == ["a", "b"]
-        assert connection.value("select count(*) from _settings") == 2
+        assert connection.scalars(NAMES).all() == ["a", "b"]
         assert names(store) == []
         if fails:
             raise KeyError
@@ -33,22 +36,22 @@ def test_both_kinds_of_statement_see_each_other_and_end_together(store, fails):
 def test_a_read_that_failed_part_way_does_not_hide_later_rows(store):
     database = store._database
     with database.writing() as connection:
-        connection.run_many(NOTE, [(name, "1") for name in "abc"])
+        note(connection, *"abc")
     with pytest.raises(KeyError), database.reading() as connection:
         unfinished = connection.execute(NAMES.execution_options(yield_per=1))
         raise KeyError(next(unfinished))
     with closing(database_at(database.location)) as other, other.writing() as connection:
-        connection.run(NOTE, "d", "1")
+        note(connection, "d")
     with database.reading() as connection:
-        assert connection.value("select count(*) from _settings") == 4
+        assert connection.scalars(NAMES).all() == [*"abcd"]
 
 
 def test_values_stay_values_and_a_list_may_have_any_length(store):
     odd = "100% ? %s '"
+    many = [*map(str, range(1, 3 * MOST_VALUES)), odd]
     with store._database.writing() as connection:
-        connection.run_many(NOTE, [(name, "1") for name in ("0", str(MOST_VALUES), odd)])
-        connection.run_many(NOTE, [])
-        query = "select name from _settings where name like '%' and name <> ? and name in"
-        found = connection.run_in(query, "0", among=[*map(str, range(14 * MOST_VALUES)), odd])
-        assert [name for (name,) in found] == [str(MOST_VALUES), odd]
-        assert connection.run_in(query, "0", among=[]) == []
+        note(connection, "0", str(MOST_VALUES), odd)
+        assert [name for (name,) in select_in(connection, NAMES, NAME, many)] == [str(MOST_VALUES), odd]
+        assert list(select_in(connection, NAMES, NAME, [])) == []
+        execute_in(connection, delete(schema.settings), NAME, many)
+    assert names(store) == ["0"]

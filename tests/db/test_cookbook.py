@@ -188,7 +188,7 @@ def test_a_question_about_one_trace_reads_no_other(history, plan):
     store = history([{**graph(edges), "name": str(n)} for n in range(300)], without=["all"])
     if store.dialect == "postgresql":
         with store._database.writing() as connection:
-            connection.run("analyze nodes, _edges, traces")
+            connection.exec_driver_sql("analyze nodes, _edges, traces")
     queries = [question.sql for question in questions() if "trace_id" in question.params]
     views = ("trace_summary", "step_type_shares", "step_transitions")
     queries += [f"select * from {view} where trace_id = :trace_id" for view in views]

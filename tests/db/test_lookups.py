@@ -5,9 +5,9 @@ def test_show_and_list_scan_no_table_of_steps(history, plan, monkeypatch):
     store = history([{"steps": [f"CAL {n} and {k}" for k in range(20)]} for n in range(300)], without=[])
     ran, execute = [], Connection.execute
 
-    def note(connection, statement):
-        ran.append(str(statement.compile(connection.alchemy, compile_kwargs={"literal_binds": True})))
-        return execute(connection, statement)
+    def note(connection, statement, *more):
+        ran.append(str(statement.compile(connection, compile_kwargs={"literal_binds": True})))
+        return execute(connection, statement, *more)
 
     monkeypatch.setattr(Connection, "execute", note)
     assert len(store.get(7).nodes) == 20

@@ -12,9 +12,7 @@ from alembic.script import ScriptDirectory
 import dotstore
 from dotstore.db import migrate, version
 from dotstore.db.dialects import database_at
-from dotstore.db.dialects.sqlite import EMPTY_STORE
 from postgres_server import free_port
-from release import empty_store
 
 
 def execute(url, *statements):
@@ -22,13 +20,13 @@ def execute(url, *statements):
         database.prepare()
         with database.writing() as connection:
             for statement in statements:
-                connection.run(statement)
+                connection.exec_driver_sql(statement)
 
 
 def layout(url):
     with closing(database_at(url)) as database, database.reading() as connection:
-        found = sa.inspect(connection.alchemy)
-        written = connection.run("select name, sql from sqlite_master") if database.files else []
+        found = sa.inspect(connection)
+        written = connection.exec_driver_sql("select name, sql from sqlite_master") if database.files else []
         definitions = dict(map(tuple, written))
         tables = {
             name: (
@@ -45,12 +43,6 @@ def layout(url):
 def test_the_listed_revisions_are_alembics():
     revisions = ScriptDirectory(str(migrate.migrations_folder())).walk_revisions()
     assert tuple(reversed([script.revision for script in revisions])) == version.REVISIONS
-
-
-def test_the_text_that_makes_a_sqlite_store_is_the_schemas():
-    assert EMPTY_STORE.read_text().split() == empty_store.current().split(), (
-        "run tests/release/empty_store.py"
-    )
 
 
 def test_alembic_makes_the_same_store_as_a_first_open(dialect, new_url, checkout):

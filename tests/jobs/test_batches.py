@@ -5,8 +5,9 @@ import sqlite3
 import pytest
 
 import dotstore
-from dotstore.db.dialects.sqlite_connection import SqliteConnection, when_free
-from dotstore.jobs import workers
+from dotstore.db.dialects.sqlite_connection import SqliteConnection
+from dotstore.jobs import executors
+from dotstore.jobs.executors.processes import Processes
 from dotstore.jobs.ingest import run
 from jobs.logs import chains, write
 from jobs.rows import column, count, tuples
@@ -60,12 +61,10 @@ def test_ctrl_c_as_a_commit_is_handed_over_leaves_no_lock(opened, new_url, log, 
 def test_ctrl_c_inside_a_query_leaves_no_lock(opened, new_url, log, monkeypatch):
     store = opened(new_url("sqlite"))
     store.ingest(write(log, chains(2)), without="all")
-    monkeypatch.setattr(when_free, "__defaults__", (0,))  # A lock is an error at once.
+    monkeypatch.setattr(SqliteConnection.when_free, "__defaults__", (0,))  # A lock is an error at once.
 
     def interrupt(connection, *_):
-        raise KeyboardInterrupt(
-            connection.alchemy.exec_driver_sql("select * from nodes")
-        )  # A cursor left open.
+        raise KeyboardInterrupt(connection.exec_driver_sql("select * from nodes"))  # A cursor left open.
 
     monkeypatch.setattr(SqliteConnection, "new_ids", interrupt)
     with pytest.raises(KeyboardInterrupt):
@@ -99,10 +98,10 @@ after_main = lambda: threading.main_thread().join() or ingest()
 
 @pytest.mark.parametrize(("without", "pools"), [([], [2]), (["all"], [])])
 def test_workers_are_picked_only_when_there_are_plugins_to_run(store, log, monkeypatch, without, pools):
-    started, start = [], workers._start
-    monkeypatch.setattr(workers, "PARALLEL_FROM_BYTES", 1)
+    started, start = [], Processes._start
+    monkeypatch.setattr(executors, "PARALLEL_FROM_BYTES", 1)
     monkeypatch.setattr("os.sched_getaffinity", lambda _: {0, 1}, raising=False)
-    monkeypatch.setattr(workers, "_start", lambda *given: started.append(given[1]) or start(*given))
+    monkeypatch.setattr(Processes, "_start", lambda *given: started.append(given[0].jobs) or start(*given))
     assert store.ingest(write(log, chains(2)), without=without, jobs=None).stored == 2
     assert started == pools
 

@@ -49,7 +49,7 @@ def dotstore_analyzers():
 @pytest.fixture
 def cluster(python, tmp_path, monkeypatch):
     """Starts a scheduler and this many workers. Returns its address and their processes."""
-    monkeypatch.setattr("dotstore.jobs.cluster.BATCH_BYTES", 1)
+    monkeypatch.setattr("dotstore.jobs.ingest.remote.BATCH_BYTES", 1)
 
     def start(workers, **environment):
         port, quiet = free_port(), {"stderr": subprocess.DEVNULL, "cwd": tmp_path}

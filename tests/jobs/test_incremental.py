@@ -50,7 +50,7 @@ def test_only_what_is_new_is_parsed(spied, log):
 
 
 def test_what_a_file_gave_before_is_recalled_whole_across_pages(spied, log, monkeypatch):
-    monkeypatch.setattr("dotstore.jobs.ingest.origins._PAGE", 2)
+    monkeypatch.setattr("dotstore.db.origins._PAGE", 2)
     with_reader, parsed = spied
     store = with_reader()
     ingest(store, write(log, [{"spy": "a"}] * 5))
@@ -62,7 +62,7 @@ def test_what_a_file_gave_before_is_recalled_whole_across_pages(spied, log, monk
 
 def test_a_file_that_has_been_left_alone_is_not_even_opened(store, log, monkeypatch):
     ingest(store, write(log, chains(2)))
-    monkeypatch.setattr("dotstore.jobs.ingest.sources._SETTLED_NANOSECONDS", -(10**9))
+    monkeypatch.setattr("dotstore.jobs.ingest.visit._SETTLED_NANOSECONDS", -(10**9))
     assert ingest(store, log) == (0, 2, 0)
     monkeypatch.setattr(Path, "open", lambda *_: pytest.fail("it was opened"))
     assert ingest(store, log) == (0, 2, 0)
@@ -165,7 +165,7 @@ def test_a_file_that_could_not_be_opened_is_a_reject_until_it_can(store, log, mo
     for stored in (2, 0):
         write(log, chains(2))
         with monkeypatch.context() as patch:
-            patch.setattr("dotstore.jobs.ingest.sources._hashes", refuse)
+            patch.setattr("dotstore.jobs.ingest.visit._hashes", refuse)
             assert ingest(store, log, run=None if stored else "r") == (0, 0, 1)
         assert "Permission denied" in value(store, "select cause from rejects")
         assert ingest(store, log, run="r") == (stored, 2 - stored, 0)

@@ -45,12 +45,12 @@ def on_commit():
 
 
 def preceded(method, note):
-    return lambda *given: note() or method(*given)
+    return lambda *given, **more: note() or method(*given, **more)
 
 
 for kind in (SqliteConnection, PostgresConnection):
     kind.commit = preceded(kind.commit, on_commit)
-    for name in ("run", "run_many", "execute", "bulk_insert"):
+    for name in ("exec_driver_sql", "execute", "scalar", "bulk_insert"):
         setattr(kind, name, preceded(getattr(kind, name), on_statement))
 
 if __name__ == "__main__":

@@ -1,23 +1,18 @@
 """What the store needs of a database."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from operator import call
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol
+
+from sqlalchemy import Engine
 
 from dotstore.db.dialects.connection import Connection
 from dotstore.errors import StoreError
 
-if TYPE_CHECKING:
-    from sqlalchemy import Table
-
-    from dotstore.db.dialects.fulltext import FullText
-
-#: Is given the call that commits a transaction, and makes it: at once, or in another thread.
+#: Runs the function that commits a transaction, either at once or in another thread.
 Finish = Callable[[Callable[[], None]], object]
 
 
@@ -41,19 +36,20 @@ class Database(ABC):
     label: str
     #: The files that it lives in, if any.
     files: Sequence[Path] = ()
+    engine: Engine
 
     @abstractmethod
     def __init__(self, location: str) -> None:
         """Connects to nothing yet."""
 
-    @abstractmethod
     def close(self) -> None:
         """Drop idle connections. The next use opens new ones."""
+        self.engine.pool.dispose()
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         """A transaction that sees one moment of the store, and blocks no writer."""
-        with self.explained(), self._borrowed() as connection:
+        with self.explained(), self._connected() as connection:
             connection.begin_reading()
             yield connection
 
@@ -73,7 +69,7 @@ class Database(ABC):
 
     @contextmanager
     def _committing(self) -> Iterator[Connection]:
-        with self.explained(), self._borrowed() as connection:
+        with self.explained(), self._connected() as connection:
             yield connection
             connection.commit()
 
@@ -89,7 +85,7 @@ class Database(ABC):
             raise explanation from error
 
     @abstractmethod
-    def _borrowed(self) -> AbstractContextManager[Connection]:
+    def _connected(self) -> AbstractContextManager[Connection]:
         """A connection for one transaction. What the block has not committed is rolled back."""
 
     @abstractmethod
@@ -110,10 +106,6 @@ class Database(ABC):
         """Run one statement of a user's, with `:name` parameters, in a way that cannot write."""
 
     @abstractmethod
-    def insert(self, table: Table) -> Any:
-        """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
-
-    @abstractmethod
     def sole_runner(self, task: str) -> AbstractContextManager[None]:
         """Wait until no other process or thread is inside this for the same task."""
 
@@ -125,18 +117,6 @@ class Database(ABC):
     def after_delete(self) -> None:
         """Called when traces have been deleted."""
 
-    @abstractmethod
-    def full_text(self) -> FullText: ...
-
-    def empty_store(self) -> list[str] | None:
-        """The statements that make an empty store, or None if they have to be built from the schema."""
-        return None
-
     def backup(self, target: Path) -> bool:
         """Copy it to a new SQLite file by its own means, or return False if it has none."""
         return False
-
-    @staticmethod
-    @abstractmethod
-    def week(time: str) -> str:
-        """SQL for the Monday of a time's week in UTC, as YYYY-MM-DD text."""

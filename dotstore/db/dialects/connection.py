@@ -1,73 +1,16 @@
-"""What the store can do inside one transaction."""
-
-from __future__ import annotations
+"""SQLAlchemy's connection, with the few operations that each database does in its own way."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
-from operator import itemgetter
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-if TYPE_CHECKING:
-    import sqlalchemy as sa
+import sqlalchemy as sa
 
-    from dotstore.db.dialects.base import Database
-
-#: Rows of one table, by column. Values are only None, int, float, str or bytes.
+#: Rows of one table, by column. Values are only None, int, float, str or bytes: see `types.plain`.
 ByColumn = Mapping[str, Sequence[Any]]
 
-#: Few enough for any database's limit on bound values.
-MOST_VALUES = 5000
 
-
-class Connection(ABC):
-    """`run` takes SQL text with `?` for each value, and `execute` a statement built with SQLAlchemy.
-
-    Importing SQLAlchemy would be a quarter of a plain ingest's time, so what every ingest needs is written as
-    text, in the SQL that both databases share. Give it JSON as `dump_json` and times as `time_text` writes them.
-    """
-
-    #: Ends a SELECT whose rows no other writer may change before this one commits.
-    for_update: ClassVar[str]
-
-    def __init__(self, database: Database) -> None:
-        self.database = database
-
-    @abstractmethod
-    def run(self, sql: str, *values: Any) -> Sequence[Any]:
-        """The statement's rows, if it gives any. Write no `?` but for a value, not even inside quotes."""
-
-    @abstractmethod
-    def run_many(self, sql: str, rows: Sequence[tuple[Any, ...]]) -> None:
-        """Run it once for each row of values."""
-
-    def run_in(self, sql: str, *values: Any, among: Iterable[Any]) -> list[Any]:
-        """Run a statement that ends with `in`, for any number of values to follow that."""
-        listed, rows = list(among), list[Any]()
-        for start in range(0, len(listed), MOST_VALUES):
-            chunk = listed[start : start + MOST_VALUES]
-            rows += self.run(f"{sql} ({', '.join('?' * len(chunk))})", *values, *chunk)
-        return rows
-
-    def value(self, sql: str, *values: Any) -> Any:
-        """The first column of the first row, or None."""
-        rows = self.run(sql, *values)
-        return rows[0][0] if rows else None
-
-    def update(self, table: str, rows: Sequence[Mapping[str, Any]]) -> None:
-        """Write rows that have the same columns over those with the same `id`."""
-        if rows:
-            names = [name for name in rows[0] if name != "id"]
-            sql = f"update {table} set {', '.join(f'{name} = ?' for name in names)} where id = ?"
-            self.run_many(sql, list(map(itemgetter(*names, "id"), rows)))
-
-    @property
-    @abstractmethod
-    def alchemy(self) -> sa.Connection:
-        """The same transaction, for SQLAlchemy and Alembic."""
-
-    def execute(self, statement: sa.Executable, parameters: Any = None) -> sa.CursorResult[*tuple[Any, ...]]:
-        return self.alchemy.execute(statement, parameters)
-
+class Connection(sa.Connection, ABC):
     @abstractmethod
     def begin_reading(self) -> None: ...
 
@@ -75,14 +18,16 @@ class Connection(ABC):
     def begin_writing(self, exclusive: bool) -> None: ...
 
     @abstractmethod
-    def commit(self) -> None: ...
-
-    @abstractmethod
     def names(self) -> set[str]:
         """The names of the database's tables and their like."""
 
     @abstractmethod
-    def bulk_insert(self, table: str, columns: ByColumn) -> None: ...
+    def upsert(self, table: sa.Table) -> Any:
+        """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+
+    @abstractmethod
+    def bulk_insert(self, table: str, columns: ByColumn) -> None:
+        """Insert through the driver, which is ten times quicker for the rows of steps."""
 
     @abstractmethod
     def new_ids(self, table: str, count: int) -> Sequence[int]:
@@ -97,3 +42,8 @@ class Connection(ABC):
     @abstractmethod
     def damage(self) -> list[str]:
         """What the database's own integrity check finds."""
+
+    @staticmethod
+    @abstractmethod
+    def week(time: str) -> str:
+        """SQL for the Monday of a time's week in UTC, as YYYY-MM-DD text."""

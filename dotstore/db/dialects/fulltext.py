@@ -3,8 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
 
 from dotstore.db.dialects.connection import Connection
+
+_nodes = sa.table("_search_nodes", *map(sa.column, ("id", "trace_id", "node_id")))
+_words = sa.table("_search_words", *map(sa.column, ("_search_words", "rowid", "words")))
 
 #: A step's trace id, node id and words.
 Entry = tuple[int, int, Sequence[str]]
@@ -41,10 +47,8 @@ class FullText(ABC):
     def add(self, connection: Connection, entries: Sequence[Entry]) -> None: ...
 
     def remove(self, connection: Connection, entries: Sequence[Entry]) -> None:
-        """Remove whole traces."""
-        connection.run_in(
-            "delete from _search_nodes where trace_id in", among=sorted({entry[0] for entry in entries})
-        )
+        """Remove whole traces, a few hundred at most."""
+        connection.execute(sa.delete(_nodes).where(_nodes.c.trace_id.in_({entry[0] for entry in entries})))
 
     def after_load(self, connection: Connection) -> None:  # noqa: B027
         """Called when many steps have been added."""
@@ -71,26 +75,25 @@ class Fts5(FullText):
         return " AND ".join(f"({group})" for group in groups)
 
     def add(self, connection: Connection, entries: Sequence[Entry]) -> None:
-        first = connection.value("select coalesce(max(id), 0) + 1 from _search_nodes")
+        first = (connection.scalar(sa.select(sa.func.max(_nodes.c.id))) or 0) + 1
         ids = range(first, first + len(entries))
         trace_ids, node_ids, words = zip(*entries, strict=True)
         connection.bulk_insert("_search_nodes", {"id": ids, "trace_id": trace_ids, "node_id": node_ids})
-        connection.run_many(
-            "insert into _search_words (rowid, words) values (?, ?)",
-            list(zip(ids, map(" ".join, words), strict=True)),
-        )
+        connection.bulk_insert("_search_words", {"rowid": ids, "words": list(map(" ".join, words))})
 
     def remove(self, connection: Connection, entries: Sequence[Entry]) -> None:
         # An index that keeps no copy of the text has to be told the words that it is to forget.
-        connection.run_many(
-            "insert into _search_words (_search_words, rowid, words) "
-            "select 'delete', id, ? from _search_nodes where trace_id = ? and node_id = ?",
-            [(" ".join(words), trace_id, node_id) for trace_id, node_id, words in entries],
+        forgotten: Any = sa.select(sa.literal("delete"), _nodes.c.id, sa.bindparam("text")).where(
+            _nodes.c.trace_id == sa.bindparam("trace"), _nodes.c.node_id == sa.bindparam("node")
+        )
+        connection.execute(
+            sa.insert(_words).from_select(_words.c.keys(), forgotten),
+            [{"trace": trace, "node": node, "text": " ".join(words)} for trace, node, words in entries],
         )
         super().remove(connection, entries)
 
     def compact(self, connection: Connection) -> None:
-        connection.run("insert into _search_words (_search_words) values ('optimize')")
+        connection.execute(sa.insert(_words).values(_search_words="optimize"))
 
 
 class TsVector(FullText):
@@ -117,10 +120,14 @@ class TsVector(FullText):
 
     def after_load(self, connection: Connection) -> None:
         # Until autovacuum comes by, the planner would have to guess.
-        connection.run("analyze (skip_locked) _search_nodes, _search_traces")
+        connection.exec_driver_sql("analyze (skip_locked) _search_nodes, _search_traces")
 
     def compact(self, connection: Connection) -> None:
         """Nothing: autovacuum does it."""
+
+
+def full_text(dialect: str) -> FullText:
+    return Fts5() if dialect == "sqlite" else TsVector()
 
 
 def _vector(words: Sequence[str]) -> str:

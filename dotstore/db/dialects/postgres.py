@@ -3,16 +3,14 @@
 import re
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy import Engine, Table
-from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy import Engine
 
 from dotstore.db.dialects.base import Conflict, Cursor, Database
-from dotstore.db.dialects.fulltext import FullText, TsVector
-from dotstore.db.dialects.postgres_connection import LOCK_KEY, PostgresConnection
+from dotstore.db.dialects.postgres_connection import PostgresConnection
 from dotstore.errors import QueryError, StoreError, UsageError, import_extra
 from dotstore.model.clean import dump_json
 
@@ -44,7 +42,7 @@ class Postgres(Database):
         self.location = location
         shown = self._url.set(drivername="postgresql").difference_update_query(["password", "sslpassword"])
         self.label = shown.render_as_string(hide_password=True)
-        self._engine = self._create_engine()
+        self.engine = self._create_engine()
 
     def _create_engine(self) -> Engine:
         engine = sa.create_engine(
@@ -64,13 +62,10 @@ class Postgres(Database):
         return engine
 
     @contextmanager
-    def _borrowed(self) -> Iterator[PostgresConnection]:
-        with self._engine.connect() as alchemy:
-            alchemy.begin()  # Else a COPY that came first would be outside it, and never committed.
-            yield PostgresConnection(self, alchemy)
-
-    def close(self) -> None:
-        self._engine.dispose()
+    def _connected(self) -> Iterator[PostgresConnection]:
+        with closing(PostgresConnection(self.engine)) as connection:
+            connection.begin()  # Else a COPY that came first would be outside it, and never committed.
+            yield connection
 
     def _explain(self, error: BaseException) -> StoreError | None:
         if not isinstance(error, self._psycopg.Error):
@@ -96,9 +91,10 @@ class Postgres(Database):
         # The transaction is read-only and is never committed. Either cursor prepares the statement, which
         # allows only one, so it cannot be ended from inside; the server's own also takes nothing but a query.
         with self.reading() as connection:
-            driver: Any = connection.alchemy.connection.driver_connection
-            driver.execute(f"set local statement_timeout = {max(1, round(timeout * 1000)) if timeout else 0}")
-            driver.execute("set local cursor_tuple_fraction = 1")
+            driver: Any = connection.connection.driver_connection
+            milliseconds = max(1, round(timeout * 1000)) if timeout else 0
+            connection.exec_driver_sql(f"set local statement_timeout = {milliseconds}")
+            connection.exec_driver_sql("set local cursor_tuple_fraction = 1")
             describes = word in ("explain", "show")
             try:
                 with (
@@ -117,38 +113,27 @@ class Postgres(Database):
                 writes = refused or "data-modifying" in str(error)
                 raise QueryError(_READ_ONLY if writes else f"bad query: {_message(error)}") from error
 
-    def insert(self, table: Table) -> Any:
-        return insert(table)
-
     @contextmanager
     def sole_runner(self, task: str) -> Iterator[None]:
-        with self.explained(), self._borrowed() as connection:
+        with self.explained(), self._connected() as connection:
             # Held by the session, as a transaction left open for hours would stop vacuuming.
-            connection.run(f"select pg_advisory_lock({LOCK_KEY})", f"run.{task}")
+            connection.lock(sa.func.pg_advisory_lock, f"run.{task}")
             connection.commit()
             try:
                 yield
             finally:
-                connection.alchemy.invalidate()
+                connection.invalidate()
 
     def after_load(self) -> None:
         """Autovacuum takes a minute to notice new tables, and until then the planner has to guess."""
-        sql = """select relname from pg_class c join pg_namespace n on n.oid = relnamespace
-                 where nspname = current_schema() and relname in ('traces', 'nodes', '_edges') and reltuples <= 0"""
-        with self._committing() as connection:
-            connection.run("set local default_statistics_target = 10")
-            for (table,) in connection.run(sql):
-                connection.run(f"analyze (skip_locked) {table}")
+        with self.explained(), self._connected() as connection:
+            connection.exec_driver_sql("set local default_statistics_target = 10")
+            for table in connection.relations("relname in ('traces', 'nodes', '_edges') and reltuples <= 0"):
+                connection.exec_driver_sql(f"analyze (skip_locked) {table}")
+            connection.commit()
 
     def after_delete(self) -> None:
         """Nothing: autovacuum frees the space."""
-
-    def full_text(self) -> FullText:
-        return TsVector()
-
-    @staticmethod
-    def week(time: str) -> str:
-        return f"to_char(date_trunc('week', {time} at time zone 'UTC'), 'YYYY-MM-DD')"
 
 
 def _message(error: Any) -> str:

@@ -1,7 +1,5 @@
 """SQLite: one file in WAL mode, with one writer at a time and any number of readers."""
 
-from __future__ import annotations
-
 import json
 import os
 import sqlite3
@@ -10,21 +8,25 @@ import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import sqlalchemy as sa
 
 from dotstore.db.dialects.base import Conflict, Cursor, Database
-from dotstore.db.dialects.sqlite_connection import SqliteConnection, when_free
-from dotstore.db.times import time_text
+from dotstore.db.dialects.sqlite_connection import SqliteConnection
+from dotstore.db.types import time_text
 from dotstore.errors import QueryError, StoreError
 
-if TYPE_CHECKING:
-    from sqlalchemy import Table
-
-    from dotstore.db.dialects.fulltext import FullText
-
-EMPTY_STORE = Path(__file__).with_name("sqlite_empty_store.sql")
-_MOST_IDLE = 5
+_PRAGMAS = {
+    "synchronous": "full",
+    "cache_size": -32_000,
+    "journal_size_limit": 64 * 2**20,
+    # About once a batch, so that the log stays short and closing has little left to copy.
+    "wal_autocheckpoint": 250,
+    "secure_delete": "on",
+}
 
 _READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 _DESCRIBING_PRAGMAS = {"table_info", "table_xinfo", "table_list", "index_list", "index_info", "index_xinfo"}
@@ -45,8 +47,6 @@ class Sqlite(Database):
     name = "sqlite"
 
     def __init__(self, location: str) -> None:
-        self._idle: list[SqliteConnection] = []
-        _in_use[id(self)] = self
         if location.startswith("sqlite") and "://" in location:
             location = location.partition("://")[2].removeprefix("/") or ":memory:"
         self.label = location
@@ -59,48 +59,18 @@ class Sqlite(Database):
         self.path = Path(os.path.abspath(os.path.expanduser(location)))
         self.location = str(self.path)
         self.files = [Path(f"{self.path}{suffix}") for suffix in ("", "-wal", "-shm", "-journal")]
-
-    def _connect(self, mode: str = "rw", detect_types: int = 0) -> sqlite3.Connection:
-        uri = f"{self.path.as_uri()}?mode={mode}"
-        if not os.access(self.path.parent, os.W_OK) and not self.files[1].exists():
-            # WAL needs to make files beside the store, which a read-only folder forbids.
-            uri += "&immutable=1"
-        return sqlite3.connect(
-            uri,
-            uri=True,
-            timeout=30,
-            isolation_level=None,
-            check_same_thread=False,
-            detect_types=detect_types,
-        )
+        self.engine = _create_engine(self.path)
+        weakref.finalize(self, self.engine.pool.dispose)
+        _in_use[id(self)] = self
 
     @contextmanager
-    def _borrowed(self) -> Iterator[SqliteConnection]:
-        idle = self._idle
-        try:
-            connection = idle.pop()  # The one that was used last has the warmest cache.
-        except IndexError:
-            # Through a proxy, so that an idle connection does not keep a dropped database alive.
-            connection = SqliteConnection(weakref.proxy(self), self._connect())
-        try:
-            yield connection
-            connection.end()
-        except BaseException:
-            connection.close()  # The error may hold a cursor, which would keep it on an old snapshot.
-            raise
-        if idle is self._idle and len(idle) < _MOST_IDLE:
-            idle.append(connection)
-        else:
-            connection.close()
-
-    def close(self) -> None:
-        idle, self._idle = self._idle, []
-        with suppress(IndexError):
-            while True:
-                idle.pop().close()
-
-    def __del__(self) -> None:
-        self.close()
+    def _connected(self) -> Iterator[SqliteConnection]:
+        with closing(SqliteConnection(self.engine)) as connection:
+            try:
+                yield connection
+            except BaseException:
+                connection.invalidate()  # The error may hold a cursor, which would keep it on an old snapshot.
+                raise
 
     def _explain(self, error: BaseException) -> StoreError | None:
         if not isinstance(error, sqlite3.Error):
@@ -122,13 +92,24 @@ class Sqlite(Database):
     def prepare(self) -> None:
         if not self.path.parent.is_dir():
             raise StoreError(f"cannot create {self.label}: there is no folder {self.path.parent}")
-        with self.explained(), closing(self._connect("rwc")) as connection:
-            when_free(connection, "pragma page_size = 8192")
-            when_free(connection, "pragma journal_mode = wal")
+        with self._created() as connection:
+            connection.when_free("pragma page_size = 8192")
+            connection.when_free("pragma journal_mode = wal")
+
+    @contextmanager
+    def _created(self) -> Iterator[SqliteConnection]:
+        """A connection, after making the file if it is missing, which no other connection may do."""
+        with self.explained():
+            _connect(self.path, "rwc").close()
+            with self._connected() as connection:
+                yield connection
 
     @contextmanager
     def query(self, sql: str, params: Mapping[str, Any], timeout: float | None) -> Iterator[Cursor]:
-        with self.explained(), closing(self._connect(detect_types=sqlite3.PARSE_DECLTYPES)) as connection:
+        with (
+            self.explained(),
+            closing(_connect(self.path, detect_types=sqlite3.PARSE_DECLTYPES)) as connection,
+        ):
             connection.execute("pragma query_only = on")
             connection.set_authorizer(authorizer := _Authorizer())
             deadline = time.monotonic() + (timeout or float("inf"))
@@ -148,18 +129,13 @@ class Sqlite(Database):
                     raise QueryError("sql is read-only: that statement could change something") from error
                 raise QueryError(f"bad query: {error}") from error
 
-    def insert(self, table: Table) -> Any:
-        from sqlalchemy.dialects.sqlite import insert
-
-        return insert(table)
-
     @contextmanager
     def sole_runner(self, task: str) -> Iterator[None]:
         # An empty database serves as a lock that works on every platform and dies with its process.
         path = self.path.with_name(f".{self.path.name}.{task}.lock")
-        with self.explained(), closing(sqlite3.connect(path, isolation_level=None)) as lock:
-            when_free(lock, "pragma journal_mode = off", float("inf"))
-            when_free(lock, "begin immediate", float("inf"))
+        with closing(Sqlite(str(path))) as lock, lock._created() as connection:
+            connection.when_free("pragma journal_mode = off", float("inf"))
+            connection.when_free("begin immediate", float("inf"))
             yield
 
     def after_load(self) -> None:
@@ -167,26 +143,48 @@ class Sqlite(Database):
 
     def after_delete(self) -> None:
         """Empty the write-ahead log, which still holds the deleted text, unless a reader is using it."""
-        with self.explained(), closing(self._connect()) as connection:
-            connection.execute("pragma busy_timeout = 500")
-            connection.execute("pragma wal_checkpoint(truncate)")
-
-    def full_text(self) -> FullText:
-        from dotstore.db.dialects.fulltext import Fts5
-
-        return Fts5()
-
-    def empty_store(self) -> list[str]:
-        return EMPTY_STORE.read_text().removesuffix(";\n").split(";\n")
+        with self.explained(), self._connected() as connection:
+            for pragma in ("busy_timeout = 500", "wal_checkpoint(truncate)", "busy_timeout = 30000"):
+                connection.exec_driver_sql(f"pragma {pragma}").close()
 
     def backup(self, target: Path) -> bool:
-        with self.explained(), closing(self._connect()) as source, closing(sqlite3.connect(target)) as copy:
-            source.backup(copy)
+        with self.explained(), self._connected() as source, closing(sqlite3.connect(target)) as copy:
+            source.connection.backup(copy)
         return True
 
-    @staticmethod
-    def week(time: str) -> str:
-        return f"date({time}, '-6 days', 'weekday 1')"
+
+def _connect(path: Path, mode: str = "rw", detect_types: int = 0) -> sqlite3.Connection:
+    uri = f"{path.as_uri()}?mode={mode}"
+    if not os.access(path.parent, os.W_OK) and not os.path.exists(f"{path}-wal"):
+        # WAL needs to make files beside the store, which a read-only folder forbids.
+        uri += "&immutable=1"
+    # With no isolation level the driver begins no transaction itself, so that ours can be immediate.
+    return sqlite3.connect(
+        uri, uri=True, timeout=30, isolation_level=None, check_same_thread=False, detect_types=detect_types
+    )
+
+
+def _create_engine(path: Path) -> sa.Engine:
+    # The connection that was used last has the warmest cache.
+    engine = sa.create_engine(
+        "sqlite://",
+        creator=partial(_connect, path),
+        poolclass=sa.QueuePool,
+        max_overflow=-1,
+        pool_use_lifo=True,
+    )
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(driver: sqlite3.Connection, _: Any) -> None:
+        for name, value in _PRAGMAS.items():
+            driver.execute(f"pragma {name} = {value}")
+
+    @sa.event.listens_for(engine, "close")
+    def release_locks(driver: sqlite3.Connection, _: Any) -> None:
+        with suppress(sqlite3.Error):
+            driver.rollback()  # Closing alone would leave the lock to any cursor that is still open.
+
+    return engine
 
 
 _in_use = weakref.WeakValueDictionary[int, Sqlite]()

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, TypedDict
@@ -11,9 +11,12 @@ from typing import Any, TypedDict
 from dotstore.db import settings
 from dotstore.db.dialects import Database
 from dotstore.errors import UsageError
+from dotstore.jobs.executors import Workers
 from dotstore.jobs.ingest.follow import changes
 from dotstore.jobs.ingest.job import Job
-from dotstore.jobs.ingest.run import ingest_logs, recorded, run_deferred
+from dotstore.jobs.ingest.remote import ingest_remotely
+from dotstore.jobs.ingest.run import ingest_logs, recorded, run_deferred, work_size
+from dotstore.jobs.monitor import Monitor
 from dotstore.jobs.receipt import Progress, Receipt
 from dotstore.pipeline.config import PluginConfig
 from dotstore.pipeline.settings import require_known
@@ -61,20 +64,16 @@ def ingest(
     job = _job(config, flags, dry_run=dry_run)
     logs = find_logs(given, ignore=database.files)
     choices = flags.get("classifier"), flags.get("options")
-    with ExitStack() as stack:
-        client = None
-        if scheduler:
-            from dotstore.jobs import cluster
-
-            with database.reading() as connection:
-                settled = settings.settle(connection, job.config, *choices, may_change=False, save=False)
-            client = stack.enter_context(cluster.connect(scheduler, database, settled))
-        job, receipt = stack.enter_context(recorded(database, job, _labels(given), *choices))
-        if client:
-            receipt.add(cluster.ingest(client, database, job, logs, progress))
-        else:
-            receipt.add(ingest_logs(database, job, logs, jobs=flags.get("jobs", 1), progress=progress))
-        run_deferred(database, job, logs, receipt, flags.get("max_failures"))
+    with database.reading() as connection:
+        settled = settings.settle(connection, job.config, *choices, may_change=False, save=False)
+    size = work_size(database, replace(job, config=settled), logs)
+    with (
+        Workers(flags.get("jobs", 1), scheduler).executor(database, settled, size) as executor,
+        recorded(database, job, _labels(given), *choices) as (job, receipt),
+    ):
+        run = ingest_remotely if executor.is_remote else ingest_logs
+        receipt.add(run(database, job, logs, executor, progress=progress))
+        run_deferred(database, job, logs, receipt, Monitor(flags.get("max_failures")))
     return receipt
 
 
@@ -104,10 +103,11 @@ def follow(
             with database.reading() as connection:
                 config = settings.recalled(connection, job.config)
             job = replace(job, config=config)
-            receipt = ingest_logs(
-                database, job, logs, jobs=flags.get("jobs", 1), stop=stop, count_known=poll == 0
-            )
-            run_deferred(database, job, logs, receipt, flags.get("max_failures"), stop)
+            with Workers(flags.get("jobs", 1)).executor(
+                database, config, work_size(database, job, logs)
+            ) as executor:
+                receipt = ingest_logs(database, job, logs, executor, stop=stop, count_known=poll == 0)
+            run_deferred(database, job, logs, receipt, Monitor(flags.get("max_failures"), stop=stop))
             receipt.ingest_id = job.ingest_id
             receipt.warnings += unsaid
             unsaid.clear()

@@ -1,43 +1,37 @@
-"""Write one batch in one transaction: its traces and results, its rejects, and its files' progress.
-
-What only `--replace` or a regraded log needs is imported when it is, which a small ingest notices.
-"""
+"""Write one batch in one transaction: its traces and results, its rejects, and its files' progress."""
 
 import copy
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from operator import call
 from typing import Any
 
-from dotstore.db import write
+from dotstore.db import annotations, deletion, ingests, origins, records, rejects, sources, write
 from dotstore.db.dialects import Connection, Database
 from dotstore.db.dialects.base import Finish
+from dotstore.db.origins import Origin
 from dotstore.db.statements import transact
-from dotstore.jobs.ingest import origins, rejects, sources
+from dotstore.db.types import now
+from dotstore.db.write import stored_ids
+from dotstore.jobs.background import Background
+from dotstore.jobs.ingest import replace
 from dotstore.jobs.ingest.job import Job
 from dotstore.jobs.ingest.prepare import Prepared
 from dotstore.jobs.ingest.scan import Batch, Refusal, ScannedSample
-from dotstore.jobs.ingest.sources import Visit
+from dotstore.jobs.ingest.visit import Visit, final_row, first_row, unseen
 from dotstore.jobs.receipt import LISTED_REJECTS, Receipt
 from dotstore.model.annotation import GRADES
 from dotstore.model.clean import clean_text
-
-
-def stored_ids(connection: Connection, digests: Iterable[str]) -> dict[str, int]:
-    return dict(connection.run_in("select digest, id from traces where digest in", among=digests))
+from dotstore.model.identity import sha256_of
 
 
 def wanted(connection: Connection, job: Job, batch: Batch) -> list[int]:
     """The indexes of the samples to store: the first with each digest, unless it is stored or was deleted."""
     first = {sample.digest: index for index, sample in reversed(list(enumerate(batch.samples)))}
     unwanted = set() if job.replace else set(stored_ids(connection, first))
-    # Few stores have deleted anything, and asking that is much quicker than asking for each digest.
-    if not job.restore and connection.value("select 1 from _deleted limit 1"):
-        deleted = connection.run_in("select digest from _deleted where digest in", among=first)
-        unwanted.update(digest for (digest,) in deleted)
+    if not job.restore:
+        unwanted |= deletion.deleted_among(connection, first)
         if job.replace:
-            from dotstore.jobs.ingest import replace
-
-            unwanted.update(replace.deleted_under_other_digests(connection, batch.samples))
+            unwanted |= replace.deleted_under_other_digests(connection, batch.samples)
     return sorted(index for digest, index in first.items() if digest not in unwanted)
 
 
@@ -58,17 +52,23 @@ def commit(database: Database, job: Job, batch: Batch, prepared: Prepared, finis
         receipt = _receipt(batch, prepared, new, len(accepted), list(refusals.values()))
         if job.dry_run:
             return receipt
-        source_ids, new_sources = sources.enter(connection, batch.visits, job)
+        by_path, new_sources = sources.enter(
+            connection, {str(v.log): first_row(v, job) for v in batch.visits}
+        )
+        source_ids = {visit: by_path[str(visit.log)] for visit in batch.visits}
         inserted = _store(connection, job, prepared, {i: accepted[i] for i in new}, source_ids)
         _regrade(connection, [sample for index, sample in accepted.items() if index not in inserted])
-        origins.record(connection, batch.samples, source_ids, new_sources)
-        rejects.record(connection, job, refusals, source_ids)
+        places = (
+            Origin(source_ids[x.visit], x.digest, clean_text(x.record.place), x.slot, x.ordinal)
+            for x in batch.samples
+        )
+        origins.record(connection, places, new_sources)
+        _reject(connection, job, refusals, source_ids)
         receipt.warnings += _finish(connection, job, {v: source_ids[v] for v in batch.finished})
-        sources.restamp(connection, batch.restamped)
-        rejects.clear_unreadable(connection, batch.restamped)
-        counts = receipt.counts()
-        sums = ", ".join(f"{name} = {name} + ?" for name in counts)
-        connection.run(f"update ingests set {sums} where id = ?", *counts.values(), job.ingest_id)
+        stamps = [(v.earlier, v.snapshot.stamp) for v in batch.restamped if v.earlier and v.snapshot]
+        sources.restamp(connection, stamps)
+        rejects.remove_unreadable(connection, [row.id for row, _ in stamps])
+        ingests.add(connection, job.ingest_id, receipt.counts())
         return receipt
 
     if job.dry_run:
@@ -87,7 +87,11 @@ def _sort_out(batch: Batch, prepared: Prepared) -> tuple[dict[int, ScannedSample
         else:
             accepted[index] = sample
             sample.visit.tally(sample.record.provisional).traces += 1
-    refusals = rejects.by_record(refused)
+    # One for each record, under a hash that is the same whenever that record is read.
+    refusals = {
+        sha256_of([str(r.visit.log), r.record.place, records.record_hash(r.record.text)])[:32]: r
+        for r in refused
+    }
     for reject_hash, (visit, record, _) in refusals.items():
         visit.tally(record.provisional).rejected += visit.reject_hashes.add(reject_hash)
     return accepted, refusals
@@ -120,7 +124,9 @@ def _store(
     source_ids: Mapping[Visit, int],
 ) -> Collection[int]:
     """Write the samples' traces and source records. Returns the indexes of those that were not there before."""
-    hash_of = {text: write.record_hash(text) for text in {sample.record.text for sample in samples.values()}}
+    hash_of = {
+        text: records.record_hash(text) for text in {sample.record.text for sample in samples.values()}
+    }
     heads: dict[int, dict[str, Any]] = {
         index: {
             "digest": sample.digest,
@@ -134,40 +140,64 @@ def _store(
     known = stored_ids(connection, [sample.digest for sample in samples.values()]) if job.replace else {}
     new = {index: head for index, head in heads.items() if head["digest"] not in known}
     old = {index: head | {"id": known[head["digest"]]} for index, head in heads.items() if index not in new}
-    rebuilt: Collection[int] = ()
-    if old:
-        from dotstore.jobs.ingest import replace
-
-        rebuilt = replace.rebuild(connection, prepared, old)
-    records = {heads[index]["record_hash"]: samples[index].record.text for index in (*new, *rebuilt)}
-    with write.keeping_records(connection, records):
+    rebuilt = replace.rebuild(connection, prepared, old) if old else ()
+    texts = {heads[index]["record_hash"]: samples[index].record.text for index in (*new, *rebuilt)}
+    with Background() as background:
+        if texts := records.missing(connection, texts):
+            background.start(records.compressed, texts)
         write.insert_traces(connection, prepared.tables, new)
+        records.insert(connection, background.wait())
     if job.restore:
-        connection.run_in(
-            "delete from _deleted where digest in", among=(head["digest"] for head in new.values())
-        )
+        deletion.restore(connection, [head["digest"] for head in new.values()])
     return new
+
+
+def _reject(
+    connection: Connection, job: Job, refusals: Mapping[str, Refusal], source_ids: Mapping[Visit, int]
+) -> None:
+    rows = [
+        {
+            "source_id": source_ids[visit],
+            "ingest_id": job.ingest_id,
+            "path": str(visit.log),
+            "place": clean_text(parsed.place),
+            "cause": clean_text(cause),
+            "created_at": now(),
+            "provisional": parsed.provisional,
+            "hash": reject_hash,
+            "text": clean_text(parsed.text.decode(errors="replace")),
+        }
+        for reject_hash, (visit, parsed, cause) in refusals.items()
+    ]
+    rejects.record(connection, rows)
+    rejects.blank_deleted(connection, {source_ids[r.visit] for r in refusals.values() if r.record.drafts})
 
 
 def _regrade(connection: Connection, known: Sequence[ScannedSample]) -> None:
     graded = [x for x in known if x.draft.annotations or not x.draft.fields.keys().isdisjoint(GRADES)]
     ids = stored_ids(connection, {sample.digest for sample in graded})
     if arrivals := [(ids[x.digest], str(x.visit.log), x.draft) for x in graded if x.digest in ids]:
-        from dotstore.db import annotations
-
         annotations.merge_from_logs(connection, arrivals)
 
 
 def _finish(connection: Connection, job: Job, finished: Mapping[Visit, int]) -> list[str]:
     """Settle what the files gave before and no longer do, and record that they are read. Returns warnings."""
-    unseen = {visit: rows for visit in finished if (rows := origins.unseen(connection, visit))}
-    warnings = []
-    if job.replace and unseen:
-        from dotstore.jobs.ingest import replace
-
-        warnings = replace.supersede(connection, unseen)
-    for visit, rows in unseen.items():
+    missed = {visit: rows for visit in finished if (rows := unseen(connection, visit))}
+    warnings = replace.supersede(connection, missed) if job.replace and missed else []
+    for visit, rows in missed.items():
         (origins.forget if visit.change == "rewritten" else origins.set_aside)(connection, rows)
-    rejects.clear_mended(connection, finished)
-    sources.finish(connection, finished, job)
+    _clear_mended(connection, finished)
+    sources.revise(connection, {source_id: final_row(visit, job) for visit, source_id in finished.items()})
     return warnings
+
+
+def _clear_mended(connection: Connection, finished: Iterable[Visit]) -> None:
+    """Remove the rejects in the part of each file that has been read again and did not give them."""
+    visits = {visit.earlier.id: visit for visit in finished if visit.earlier and visit.snapshot}
+    mended = [
+        row.id
+        for row in rejects.of_sources(connection, visits)
+        if row.hash not in visits[row.source_id].reject_hashes
+        and (row.provisional or not visits[row.source_id].resume)
+    ]
+    rejects.remove(connection, mended)

@@ -8,16 +8,15 @@ from typing import Any
 
 from sqlalchemy import Row, bindparam, delete, select, update
 
-from dotstore.db import annotations, deletion, history, write
+from dotstore.db import annotations, deletion, history, origins, records, write
 from dotstore.db import schema as s
 from dotstore.db.dialects import Connection
 from dotstore.db.load import load_logged
+from dotstore.db.origins import Origin
 from dotstore.db.statements import chunks, select_in
-from dotstore.jobs.ingest import origins
-from dotstore.jobs.ingest.origins import Origin
 from dotstore.jobs.ingest.prepare import Prepared
 from dotstore.jobs.ingest.scan import ScannedSample
-from dotstore.jobs.ingest.sources import Visit
+from dotstore.jobs.ingest.visit import Visit
 from dotstore.model.graph import Node
 from dotstore.model.trace import Trace
 
@@ -51,12 +50,12 @@ def rebuild(
             )
     ids = [head["id"] for head in changed.values()]
     _retire(connection, ids)
-    records = deletion.remove_rows(connection, ids, (s.nodes, s.edges, s.statuses))
+    hashes = deletion.remove_rows(connection, ids, (s.nodes, s.edges, s.statuses))
     tables = {name: columns for name, columns in prepared.tables.items() if name != "annotations"}
     write.insert_traces(connection, tables, changed)
     for index, head in changed.items():
         _move_annotations(connection, old[head["id"]], prepared.traces[index], head["id"])
-    deletion.drop_unused_records(connection, records)
+    records.drop_unused(connection, hashes)
     return changed
 
 
@@ -95,9 +94,7 @@ def supersede(connection: Connection, unseen: Mapping[Visit, Sequence[Origin]]) 
                 f"{visit.log}: nothing in it now replaces {kept:,} of its earlier traces, which stay"
             )
     _hand_over(connection, moves, annotated)
-    deletion.drop_unused_records(
-        connection, deletion.remove_rows(connection, [*moves, *dropped], s.PER_TRACE)
-    )
+    records.drop_unused(connection, deletion.remove_rows(connection, [*moves, *dropped], s.PER_TRACE))
     origins.forget(connection, [origin for origin in every if origin.digest in settled])
     return warnings
 
@@ -135,7 +132,7 @@ def _successors(connection: Connection, visit: Visit) -> Callable[[Origin, Row[A
 def _keep_deleted(connection: Connection, old: str, new: str) -> None:
     if when := connection.execute(select(s.deleted.c.deleted_at).where(s.deleted.c.digest == old)).scalar():
         connection.execute(
-            connection.database.insert(s.deleted).on_conflict_do_nothing(),
+            connection.upsert(s.deleted).on_conflict_do_nothing(),
             {"digest": new, "deleted_at": when},
         )
 

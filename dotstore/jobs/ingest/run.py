@@ -8,23 +8,22 @@ from dataclasses import replace
 from operator import call
 from typing import Any
 
-from dotstore.db import settings
+from dotstore.db import ingests, origins, settings, sources
 from dotstore.db.dialects import Connection, Database
 from dotstore.db.dialects.base import Finish
 from dotstore.db.statements import transact
-from dotstore.db.times import now, time_text
 from dotstore.errors import StoreError
-from dotstore.jobs import workers
+from dotstore.jobs import analysis, backfill
 from dotstore.jobs.background import Background
+from dotstore.jobs.executors import Executor
 from dotstore.jobs.ingest.commit import commit, wanted
 from dotstore.jobs.ingest.job import Job
 from dotstore.jobs.ingest.prepare import PREVIEWED, Prepared, prepare
 from dotstore.jobs.ingest.scan import Batch, Batcher
+from dotstore.jobs.monitor import Monitor
 from dotstore.jobs.receipt import Progress, Receipt
-from dotstore.model.clean import dump_json
 from dotstore.reading.draft import Draft
 from dotstore.reading.files import LogPath
-from dotstore.release import RELEASE
 
 
 @contextmanager
@@ -44,16 +43,7 @@ def recorded(
         if job.dry_run:
             return replace(job, config=config)
         switches = {name: True for name in ("replace", "restore", "strict") if getattr(job, name)}
-        ingest_id = connection.value(
-            """insert into ingests
-                   (started_at, dotstore_version, paths, flags, state, stored, duplicates, rejected, invalid)
-               values (?, ?, ?, ?, 'running', 0, 0, 0, 0) returning id""",
-            time_text(now()),
-            RELEASE,
-            dump_json(paths),
-            dump_json(job.flags | switches),
-        )
-        return replace(job, config=config, ingest_id=ingest_id)
+        return replace(job, config=config, ingest_id=ingests.begin(connection, paths, job.flags | switches))
 
     if job.dry_run:
         with database.reading() as connection:
@@ -75,22 +65,22 @@ def recorded(
 def _close(database: Database, job: Job, values: dict[str, Any]) -> None:
     if job.ingest_id is not None:
         with database.writing() as connection:
-            connection.update("ingests", [values | {"id": job.ingest_id, "finished_at": time_text(now())}])
+            ingests.end(connection, job.ingest_id, values)
 
 
 def ingest_logs(
     database: Database,
     job: Job,
     logs: Sequence[LogPath],
+    executor: Executor,
     *,
-    jobs: int | None = 1,
     progress: Progress | None = None,
     stop: threading.Event | None = None,
     count_known: bool = True,
 ) -> Receipt:
     """Read, analyse and store. Workers analyse; this process writes in reading order, so ids do not depend on them."""
     receipt = Receipt()
-    total, unread = _sizes(database, job, logs)
+    total = sum(map(_size, logs))
 
     def tasks() -> Iterator[tuple[Batch, dict[int, Draft]]]:
         for batch in Batcher(database, job, count_known=count_known).batches(logs):
@@ -109,10 +99,8 @@ def ingest_logs(
         if batch and progress:
             progress(min(batch.position, total), total)
 
-    # This loads the plugins before any fork. With none to run, sending work to a worker costs as much as doing it.
-    jobs = workers.choose_jobs(jobs, unread if job.config.plan.active else 0)
     with (
-        closing(workers.in_order(prepare, job, tasks(), jobs, database)) as results,
+        closing(executor.map(prepare, job, tasks())) as results,
         Background() as background,
     ):
         last = None
@@ -121,7 +109,7 @@ def ingest_logs(
             # This process goes on to the next batch while the disk syncs this one, or a server writes it.
             if database.files:
                 write(batch, prepared, finish=background.start)
-            elif jobs == 1:
+            elif not executor.is_parallel:
                 background.start(write, batch, prepared)
             else:
                 write(batch, prepared)
@@ -132,17 +120,20 @@ def ingest_logs(
     return receipt
 
 
-def _sizes(database: Database, job: Job, logs: Sequence[LogPath]) -> tuple[int, int]:
-    """The bytes of all the files, and roughly how many of them are new."""
+def _size(log: LogPath) -> int:
+    with suppress(OSError):
+        return os.path.getsize(log.path) if log.path else 0
+    return 0
+
+
+def work_size(database: Database, job: Job, logs: Sequence[LogPath]) -> int:
+    """Roughly the bytes to be analysed. With no plugin to run, sending work to a worker costs as much as doing it."""
+    if not job.config.plan.active:  # This also loads the plugins before any fork.
+        return 0
     with database.reading() as connection:
-        known = dict(connection.run_in("select path, size from sources where path in", among=map(str, logs)))
-    total = unread = 0
-    for log in logs:
-        with suppress(OSError):
-            size = os.path.getsize(log.path) if log.path else 0
-            total += size
-            unread += size if job.replace else abs(size - (known.get(str(log)) or 0))
-    return total, unread
+        known = {} if job.replace else sources.known(connection, map(str, logs))
+    read = {path: row.size or 0 for path, row in known.items()}
+    return sum(abs(_size(log) - read.get(str(log), 0)) for log in logs)
 
 
 def run_deferred(
@@ -150,20 +141,17 @@ def run_deferred(
     job: Job,
     logs: Sequence[LogPath],
     receipt: Receipt,
-    max_failures: int | None,
-    stop: threading.Event | None = None,
+    monitor: Monitor,
 ) -> None:
     """Run slow and paid plugins on the files' traces, now that those are safe, and whatever `--replace` made stale."""
     if job.dry_run or not (job.replace or job.config.plan.stages()[1]):
         return
-    from dotstore.jobs import backfill
-
-    query = """select t.id from sources s join _origins o on o.source_id = s.id
-               join traces t on t.digest = o.digest where s.path in"""
     with database.reading() as connection:
-        rows = connection.run_in(query, among=map(str, logs))
-    ids = sorted({trace_id for (trace_id,) in rows})
+        ids = origins.trace_ids(connection, map(str, logs))
     # What failed a moment ago is not tried again.
     task = backfill.Backfill(database.location, job.config, passed_over=frozenset(receipt.errors))
-    analysis = backfill.analyze(database, task, ids, quick=job.replace, max_failures=max_failures, stop=stop)
-    receipt.add(Receipt(failed=analysis.failed, errors=analysis.errors, warnings=analysis.warnings))
+    if job.replace:
+        analysis.run_quick(task, backfill.due_batches(database, task, ids), Executor(), monitor)
+    analysis.run_slow(database, task, ids, monitor)
+    late = monitor.receipt
+    receipt.add(Receipt(failed=late.failed, errors=late.errors, warnings=late.warnings))

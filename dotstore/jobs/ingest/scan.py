@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from dotstore.db import sources
 from dotstore.db.dialects import Database
+from dotstore.db.rejects import UNREADABLE
 from dotstore.db.statements import chunks
-from dotstore.jobs.ingest import origins, sources
 from dotstore.jobs.ingest.job import Job
-from dotstore.jobs.ingest.sources import Visit
+from dotstore.jobs.ingest.visit import Visit, decide, look_at, prepare_resume
 from dotstore.jobs.receipt import Receipt
 from dotstore.reading.draft import Draft
 from dotstore.reading.files import LogPath
@@ -22,9 +23,6 @@ BATCH_BYTES = 2**20
 BATCH_ITEMS = 2000
 #: With no plugin to run, a batch needs far less memory, and its transaction counts for more.
 _UNANALYSED_BYTES = 3 * BATCH_BYTES
-
-#: The cause of a reject begins with this when the file could not be opened or read.
-UNREADABLE = "cannot be read: "
 
 
 class Refusal(NamedTuple):
@@ -82,11 +80,11 @@ class Batcher:
     def batches(self, logs: Sequence[LogPath]) -> Iterator[Batch]:
         for group in chunks(logs, 1000):
             with self._database.reading() as connection:
-                known = sources.known_sources(connection, group)
+                known = sources.known(connection, map(str, group))
             for log in group:
                 visit = Visit(log, None, "new", known.get(str(log)))
                 try:
-                    visit = sources.look_at(log, visit.earlier)
+                    visit = look_at(log, visit.earlier)
                     yield from self._visit(visit)
                 except OSError as error:
                     self._unreadable(visit, error)
@@ -102,7 +100,7 @@ class Batcher:
 
     def _visit(self, visit: Visit) -> Iterator[Batch]:
         receipt, earlier = self._batch.receipt, visit.earlier
-        action = sources.decide(visit, self._job)
+        action = decide(visit, self._job)
         if action == "other flags":
             receipt.warnings.append(
                 f"{visit.log}: skipped, as it was read before with other flags: add --replace to rebuild its traces"
@@ -119,7 +117,7 @@ class Batcher:
         else:
             if action == "resume":
                 with self._database.reading() as connection:
-                    origins.prepare_resume(connection, visit)
+                    prepare_resume(connection, visit)
                 if self._count_known:
                     self._count(visit, visit.settled.traces, visit.settled.rejected)
             yield from self._read(visit)

@@ -16,9 +16,10 @@ from dotstore.errors import NotFoundError, UsageError
 if TYPE_CHECKING:
     import threading
 
+    from dotstore.db.deletion import DeletionReceipt
     from dotstore.hooks.registry import PluginSource
     from dotstore.jobs.ingest.command import IngestFlags
-    from dotstore.jobs.receipt import AnalysisReceipt, DeletionReceipt, Progress, Receipt
+    from dotstore.jobs.receipt import AnalysisReceipt, Progress, Receipt
     from dotstore.model.trace import Trace
     from dotstore.pipeline.config import PluginConfig
     from dotstore.pipeline.standalone import Reasoning
@@ -168,22 +169,21 @@ class Store:
         progress: Progress | None = None,
     ) -> AnalysisReceipt:
         """Run the plugins whose results are missing, stale or failed. `classifier` and `options` are remembered."""
-        from dotstore.jobs.analysis import analyze
+        from dotstore.jobs.analysis import AnalysisRequest, analyze
+        from dotstore.jobs.executors import Workers
+        from dotstore.jobs.monitor import Monitor
 
         config = self._config.but(only=only, with_=with_, without=without, timeout=timeout)
-        return analyze(
-            self._database,
-            config,
-            self.ids(where, sample=sample),
+        request = AnalysisRequest(
+            where=where,
+            sample=sample,
             classifier=classifier,
             options=options,
             force=force,
             dry_run=dry_run,
-            max_failures=max_failures,
-            jobs=jobs,
-            scheduler=scheduler,
-            progress=progress,
+            workers=Workers(jobs, scheduler),
         )
+        return analyze(self._database, config, request, Monitor(max_failures, progress))
 
     def preview(self, trace: Reasoning, *, problem: str | None = None) -> Trace:
         """The trace with the results that `add` would give it, under this store's settings. Stores nothing."""
@@ -282,11 +282,11 @@ class Store:
 
     def source_record(self, trace: int | str) -> str | None:
         """The record of the log that a trace was read from, or None if it was added from Python."""
-        from dotstore.db.write import read_record
+        from dotstore.db import records
 
         trace_id = self.resolve(trace)
         with self._database.reading() as connection:
-            return read_record(connection, trace_id)
+            return records.read(connection, trace_id)
 
     def search(
         self,

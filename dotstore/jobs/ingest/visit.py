@@ -1,20 +1,21 @@
-"""What the store knows of each file: whether to read it, from where, and what to remember afterwards."""
+"""One reading of one file: whether it is needed, where it starts, and what to remember afterwards."""
 
 import hashlib
-import json
 import os
 import stat
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
+from dotstore.db import origins
 from dotstore.db.dialects import Connection
-from dotstore.db.times import now, time_text
+from dotstore.db.origins import Origin
+from dotstore.db.sources import SourceRow
+from dotstore.db.types import now
 from dotstore.jobs.ingest.job import Job
-from dotstore.model.clean import dump_json
 from dotstore.reading.files import LogPath
 from dotstore.reading.occurrences import Occurrences, Seen
 
@@ -22,25 +23,6 @@ Change = Literal["new", "unchanged", "appended", "rewritten"]
 
 #: A file changed more recently than this could change again within the same tick of its timestamps.
 _SETTLED_NANOSECONDS = 2 * 10**9
-
-
-class SourceRow(NamedTuple):
-    """A row of `sources`. Until a reading of the file has finished, it has no counts, hash or bookmark."""
-
-    id: int
-    path: str
-    state: str
-    note: str | None
-    format: str | None
-    traces: int | None
-    rejected: int | None
-    size: int | None
-    sha256: str | None
-    #: As the driver gives it, and only to be given back.
-    read_at: Any
-    #: The JSON columns, which `known_sources` takes to be the last two.
-    flags: Any
-    bookmark: Any
 
 
 @dataclass(frozen=True)
@@ -83,16 +65,6 @@ class Visit:
 
     def tally(self, provisional: bool) -> Tally:
         return self.provisional if provisional else self.settled
-
-
-def known_sources(connection: Connection, logs: Iterable[LogPath]) -> dict[str, SourceRow]:
-    plain = ", ".join(SourceRow._fields[:-2])
-    query = f"select {plain}, cast(flags as text), cast(bookmark as text) from sources where path in"
-    found = (
-        SourceRow._make([*values, flags and json.loads(flags), bookmark and json.loads(bookmark)])
-        for *values, flags, bookmark in connection.run_in(query, among=map(str, logs))
-    )
-    return {source.path: source for source in found}
 
 
 def look_at(log: LogPath, earlier: SourceRow | None) -> Visit:
@@ -147,40 +119,35 @@ def decide(visit: Visit, job: Job) -> Literal["read", "resume", "unchanged", "ot
     return "resume" if bookmark["resume"] else "read"
 
 
-def enter(connection: Connection, visits: Iterable[Visit], job: Job) -> tuple[dict[Visit, int], set[int]]:
-    """Give each file a row in `sources`. Returns their ids, and those of the rows that were missing."""
-    paths = {visit: str(visit.log) for visit in visits}
-
-    def ids_of(wanted: Iterable[str]) -> dict[str, int]:
-        return dict(connection.run_in("select path, id from sources where path in", among=wanted))
-
-    known = ids_of(paths.values())
-    missing = {path: visit for visit, path in paths.items() if path not in known}
-    flags = dump_json(job.flags)
-    connection.run_many(
-        "insert into sources (path, ingest_id, flags, state, traces) values (?, ?, ?, ?, ?) on conflict do nothing",
-        [
-            (
-                path,
-                job.ingest_id,
-                flags,
-                *(("unreadable", 0) if missing[path].unreadable else ("reading", None)),
-            )
-            for path in sorted(missing)
-        ],
-    )
-    new = ids_of(missing)
-    return {visit: known.get(path) or new[path] for visit, path in paths.items()}, set(new.values())
+def prepare_resume(connection: Connection, visit: Visit) -> None:
+    """Pick up the counts of identical samples. If they are incomplete, the file is read from the top."""
+    assert visit.earlier is not None
+    bookmark = visit.earlier.bookmark
+    settled = Tally(*bookmark["settled"])
+    before = origins.of_source(connection, visit.earlier.id, stop=settled.samples)
+    occurrences = Occurrences(origin.digest for origin in before)
+    if len(occurrences) == settled.samples:
+        visit.resume, visit.occurrences, visit.settled = bookmark["resume"], occurrences, settled
 
 
-def finish(connection: Connection, finished: Mapping[Visit, int], job: Job) -> None:
-    """Record that these files have been read, in the transaction that stores the last trace of each."""
-    connection.update(
-        "sources", [_summary(visit, job) | {"id": source_id} for visit, source_id in finished.items()]
-    )
+def unseen(connection: Connection, visit: Visit) -> list[Origin]:
+    """The samples that an earlier reading of the file gave and this one did not, in the file's order."""
+    if visit.earlier is None or visit.snapshot is None:
+        return []
+    start = visit.earlier.bookmark["settled"][0] if visit.resume else None
+    earlier = origins.of_source(connection, visit.earlier.id, start=start)
+    missed = [origin for origin in earlier if origin.digest not in visit.occurrences]
+    return sorted(missed, key=lambda origin: origin.ordinal or 0)
 
 
-def _summary(visit: Visit, job: Job) -> dict[str, Any]:
+def first_row(visit: Visit, job: Job) -> dict[str, Any]:
+    """What `sources` says of a new file until it has been read to its end."""
+    state = {"state": "unreadable", "traces": 0} if visit.unreadable else {"state": "reading", "traces": None}
+    return {"ingest_id": job.ingest_id, "flags": job.flags, **state}
+
+
+def final_row(visit: Visit, job: Job) -> dict[str, Any]:
+    """What `sources` says once the last of the file's traces is stored."""
     snapshot, settled, outcome = visit.snapshot, visit.settled, dict(visit.outcome)
     resume = outcome.pop("resume", None)
     position = resume["offset"] if resume else snapshot and snapshot.size
@@ -197,20 +164,8 @@ def _summary(visit: Visit, job: Job) -> dict[str, Any]:
         "size": snapshot and snapshot.size,
         "sha256": snapshot and snapshot.sha256,
         "position": position,
-        "flags": dump_json(job.flags),
-        "bookmark": bookmark and dump_json(bookmark),
+        "flags": job.flags,
+        "bookmark": bookmark,
         "ingest_id": job.ingest_id,
-        "read_at": time_text(now()),
+        "read_at": now(),
     }
-
-
-def restamp(connection: Connection, visits: Iterable[Visit]) -> None:
-    """Note the new stamps of files whose bytes are the same, so that they need not be hashed again."""
-    connection.run_many(
-        "update sources set bookmark = ? where id = ? and read_at = ?",  # Unless it has been read since.
-        [
-            (dump_json(row.bookmark | {"stamp": visit.snapshot.stamp}), row.id, row.read_at)
-            for visit in visits
-            if (row := visit.earlier) and visit.snapshot
-        ],
-    )

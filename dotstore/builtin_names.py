@@ -1,0 +1,21 @@
+"""Every built-in plugin that the core knows by name, and why. Without one, what reads its results finds none."""
+
+#: The classifier of a store until another is chosen.
+DEFAULT_CLASSIFIER = "learned"
+#: Its links are the ones that `evaluate` scores and `train` fits, unless another is named.
+DEPENDENCIES = "dependencies"
+#: Gives `Trace.signature`, which similarity, stability and drift compare.
+SIGNATURE = "signature"
+#: Orders a graph's nodes for comparing, and finds its critical path.
+DAG = "dag"
+#: Finds the best path of a scored graph, for the recorder and the explorer.
+VALUE = "value"
+
+#: The metrics that are columns of the view `trace_summary`, each with its plugin.
+HEADLINE_METRICS = {
+    "backtracks": SIGNATURE,
+    "case_splits": SIGNATURE,
+    "repeated_share": "repetition",
+    "after_answer_share": "repetition",
+    "validation_ratio": DAG,
+}

@@ -1,0 +1,39 @@
+"""The `ingests` table: a row for each run, which counts what that has committed."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Row, insert, select, update
+
+from dotstore.db import schema as s
+from dotstore.db.dialects import Connection
+from dotstore.db.types import now
+from dotstore.release import RELEASE
+
+_ingests = s.ingests.c
+
+
+def begin(connection: Connection, paths: Sequence[str], flags: Mapping[str, Any]) -> int:
+    row = {
+        "started_at": now(),
+        "dotstore_version": RELEASE,
+        "paths": paths,
+        "flags": flags,
+        "state": "running",
+    }
+    counts = dict.fromkeys(("stored", "duplicates", "rejected", "invalid"), 0)
+    ingest_id: int = connection.execute(insert(s.ingests).returning(_ingests.id), row | counts).scalar_one()
+    return ingest_id
+
+
+def add(connection: Connection, ingest_id: int | None, counts: Mapping[str, int]) -> None:
+    sums = {name: _ingests[name] + count for name, count in counts.items()}
+    connection.execute(update(s.ingests).where(_ingests.id == ingest_id).values(sums))
+
+
+def end(connection: Connection, ingest_id: int, values: Mapping[str, Any]) -> None:
+    connection.execute(update(s.ingests).where(_ingests.id == ingest_id), {**values, "finished_at": now()})
+
+
+def get(connection: Connection, ingest_id: int | None) -> Row[Any]:
+    return connection.execute(select(s.ingests).where(_ingests.id == ingest_id)).one()
