@@ -1,5 +1,6 @@
 """The whole public API. `__init__.py` reads this list, and imports each name on first use."""
 
+from .cli.context import pass_store as pass_store
 from .compare.align import Block as Block
 from .compare.align import align as align
 from .compare.drift import drift as drift
@@ -24,6 +25,7 @@ from .errors import import_extra as import_extra
 from .export.formats import export_query as export_query
 from .export.formats import export_traces as export_traces
 from .export.formats import graph_text as graph_text
+from .hooks.exporter import Exporter as Exporter
 from .hooks.plugin import Analyzer as Analyzer
 from .hooks.plugin import Classifier as Classifier
 from .hooks.plugin import Skip as Skip

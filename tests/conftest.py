@@ -25,6 +25,21 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks follow from what a test uses, so that `-m "not slow"` is a quick loop."""
+    for item in items:
+        used = set(item.fixturenames)
+        if hasattr(item, "callspec") and item.callspec.params.get("dialect") == "postgres":
+            used.add("postgres")
+        if "cluster" in used:
+            used.add("postgres")
+        for mark in used & {"postgres", "browser", "cluster"}:
+            item.add_marker(mark)
+        if used & {"browser", "python", "installed"} or item.get_closest_marker("postgres"):
+            item.add_marker("slow")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     """In CI a skip means that Postgres or the browser is missing, which must not pass."""
@@ -79,6 +94,7 @@ def new_url(request, tmp_path_factory):
     def make(dialect):
         if dialect == "sqlite":
             return str(tmp_path_factory.mktemp("store") / "test.db")
+        assert request.node.get_closest_marker("postgres"), "mark this test with @pytest.mark.postgres"
         schema = own_schema(request.getfixturevalue("postgres"))
         url = schema.__enter__()
         request.addfinalizer(lambda: schema.__exit__(None, None, None))

@@ -7,6 +7,7 @@ import click
 from dotstore.cli.context import App, pass_app
 from dotstore.cli.options import format_option, names_option, pipeline_options, sample_option, where_option
 from dotstore.cli.output import note, print_object, say, warn, working
+from dotstore.cli.receipt import print_failures
 from dotstore.wording import plural
 
 
@@ -23,8 +24,7 @@ def analyze(app: App, output_format: str, **flags: Any) -> None:
     """Run missing, stale and failed plugins on stored traces."""
     with working("Analysing") as progress:
         receipt = app.open().analyze(progress=progress, **flags)
-    for plugin, error in receipt.errors.items():
-        warn(f"the plugin {plugin} failed (see `plugin_runs`): {error}")
+    print_failures(receipt)
     for warning in receipt.warnings:
         warn(warning)
     if output_format != "table":

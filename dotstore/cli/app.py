@@ -5,7 +5,9 @@ import os
 import signal
 import sys
 import warnings
+from collections.abc import Mapping
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import click
@@ -34,11 +36,13 @@ _HOME_OF = {name: module for module, names in _MODULES.items() for name in names
 
 class _Group(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_HOME_OF)
+        # Loading the built-in plugins, which have no commands, would make `--help` several times slower.
+        has_others = (ctx and ctx.params.get("plugins")) or _plugins_are_installed()
+        return list(dict.fromkeys([*_HOME_OF, *(sorted(_added_commands(ctx)) if has_others else ())]))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _HOME_OF:
-            return None
+            return _added_commands(ctx).get(cmd_name)
         members = vars(import_module(f"dotstore.cli.{_HOME_OF[cmd_name]}")).values()
         return next((m for m in members if isinstance(m, click.Command) and m.name == cmd_name), None)
 
@@ -54,6 +58,22 @@ class _Group(click.Group):
             if ctx.params["debug"]:
                 raise
             fail(*_explanation(error))
+
+
+def _plugins_are_installed() -> bool:
+    """Even importing `importlib.metadata`, to ask it, would add a third to the time of `--help`."""
+    lists = (path for folder in sys.path for path in Path(folder).glob("*-info/entry_points.txt"))
+    return any(not x.parent.name.startswith("dotstore-") and b"[dotstore]" in x.read_bytes() for x in lists)
+
+
+def _added_commands(ctx: click.Context) -> Mapping[str, click.Command]:
+    from dotstore.hooks.registry import load_registry
+
+    if "dotstore.commands" not in ctx.meta:
+        files = filter(os.path.isfile, ctx.params.get("plugins") or ())
+        ctx.meta["dotstore.commands"] = load_registry(files).commands
+    commands: Mapping[str, click.Command] = ctx.meta["dotstore.commands"]
+    return commands
 
 
 def _explanation(error: BaseException) -> tuple[str, int]:
@@ -73,9 +93,16 @@ def _explanation(error: BaseException) -> tuple[str, int]:
     metavar="PATH|URL",
     help="The store [default: $DOTSTORE_DB, then dotstore.db].",
 )
-@click.option("--plugin", "plugins", multiple=True, metavar="FILE.py", help="Load a plugin file. Repeatable.")
+@click.option(
+    "--plugin",
+    "plugins",
+    multiple=True,
+    is_eager=True,
+    metavar="FILE.py",
+    help="Load a plugin file. Repeatable.",
+)
 @click.option("--no-migrate", is_flag=True, help="Refuse an older store rather than migrate it.")
-@click.option("--debug", is_flag=True, help="Show a traceback on error.")
+@click.option("--debug", is_flag=True, help="Show the traceback of an error, or of a failed plugin.")
 @click.version_option(RELEASE, prog_name="dotstore")
 @click.pass_context
 def cli(ctx: click.Context, db: str | None, plugins: tuple[str, ...], no_migrate: bool, debug: bool) -> None:

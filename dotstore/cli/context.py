@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import wraps
+from typing import Any
 
 import click
 
@@ -30,3 +32,14 @@ class App:
 
 
 pass_app: Callable[[Callable[..., None]], Callable[..., None]] = click.make_pass_decorator(App)
+
+
+def pass_store(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a plugin's command, as its first argument, the store that `--db` and `--plugin` describe."""
+
+    @pass_app
+    @wraps(command)
+    def with_store(app: App, /, *arguments: Any, **flags: Any) -> None:
+        command(app.open(), *arguments, **flags)
+
+    return with_store

@@ -12,6 +12,13 @@ from dotstore.cli.options import params_option, sample_option, where_option
 _FORMATS = ("jsonl", "json", "mermaid", "dot", "graphviz", "graphml", "csv", "parquet")
 
 
+class _Format(click.Choice[str]):
+    """`--help` lists the built-in formats without loading plugins, whose own are checked later."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return str(value)
+
+
 @click.command()
 @click.argument("traces", nargs=-1, metavar="[TRACE]...")
 @where_option
@@ -21,7 +28,7 @@ _FORMATS = ("jsonl", "json", "mermaid", "dot", "graphviz", "graphml", "csv", "pa
 @click.option(
     "--format",
     "output_format",
-    type=click.Choice(_FORMATS),
+    type=_Format(_FORMATS),
     help="[default: by FILE's suffix, else jsonl for traces and csv for a query]",
 )
 @click.option("--output", "-o", default="-", metavar="FILE", help="Write here rather than to stdout.")

@@ -6,6 +6,8 @@ import os
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+import click
+
 import dotstore
 from dotstore.cli.output import note, print_object, say, warn
 from dotstore.cli.table import cut, one_line
@@ -30,8 +32,15 @@ def print_remarks(receipt: dotstore.Receipt) -> None:
         note(f"Rejected: {_near(reject)}")
     if receipt.rejected > len(receipt.rejects) and receipt.ingest_id:
         note('All rejects: dotstore sql "select path, place, cause from rejects"')
+    print_failures(receipt)
+
+
+def print_failures(receipt: dotstore.Receipt | dotstore.AnalysisReceipt) -> None:
+    debug = click.get_current_context().find_root().params["debug"]
     for plugin, error in receipt.errors.items():
         warn(f"the plugin {plugin} failed (see `plugin_runs`): {error}")
+        for line in receipt.tracebacks.get(plugin, "").splitlines() if debug else ():
+            note(line)
 
 
 def print_receipt(receipt: dotstore.Receipt, output_format: str, *, dry_run: bool, seconds: float) -> None:

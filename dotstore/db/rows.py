@@ -118,6 +118,7 @@ class RowBuilder:
                 "fingerprint": fingerprint,
                 "state": outcome.state,
                 "error": outcome.error,
+                "traceback": outcome.traceback,
                 "seconds": round(outcome.seconds * 1e6) / 1e6,  # Much quicker than rounding to digits.
                 "ran_at": self._now,
             }

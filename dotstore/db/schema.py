@@ -16,6 +16,10 @@ metadata = MetaData(
 )
 
 
+#: Marks a column that a migration added, and that therefore follows all of the first ones in a history table too.
+_ADDED = {"added": True}
+
+
 def _required(name: str, kind: Any) -> Column[Any]:
     return Column(name, kind, nullable=False, autoincrement=False)
 
@@ -192,6 +196,7 @@ plugin_runs = _keyed(
     Column("kept_version", Text),
     Column("kept_fingerprint", Text),
     Column("kept_state", Text),
+    Column("traceback", Text, info=_ADDED),
 )
 
 annotations = _numbered(
@@ -275,9 +280,14 @@ settings = _keyed("_settings", ("name",), _required("name", Text), _required("va
 
 
 def _history_of(table: Table) -> Table:
-    copied = [Column(c.name, c.type, nullable=c.nullable) for c in table.c if c.name != "trace_id"]
-    added = [_required(name, Text) for name in ("version", "fingerprint") if name not in table.c]
-    return _by_trace(f"{table.name}_history", *copied, *added, _required("replaced_at", Time))
+    copied = [
+        Column(c.name, c.type, nullable=c.nullable, info=c.info) for c in table.c if c.name != "trace_id"
+    ]
+    own = [_required(name, Text) for name in ("version", "fingerprint") if name not in table.c]
+    columns = sorted(
+        [*copied, *own, _required("replaced_at", Time)], key=lambda column: column.info == _ADDED
+    )
+    return _by_trace(f"{table.name}_history", *columns)
 
 
 #: Each table of plugins' rows, with the table to which replaced rows move.

@@ -3,5 +3,5 @@
 VERSION_TABLE = "_dotstore_version"
 
 #: Every revision in migrations/versions, oldest first.
-REVISIONS = ("0001",)
+REVISIONS = ("0001", "0002")
 HEAD = REVISIONS[-1]

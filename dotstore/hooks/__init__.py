@@ -1,1 +1,1 @@
-"""The four hooks, what they return, and how plugins are found."""
+"""The hooks, what they return, and how plugins are found."""

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
+import click
 import pluggy
 
+from dotstore.hooks.exporter import Exporter
 from dotstore.hooks.plugin import Analyzer, Classifier, Validator
 from dotstore.hooks.reader import Reader
 
@@ -29,3 +31,13 @@ def dotstore_classifiers() -> Iterable[Classifier] | None:
 @hookspec
 def dotstore_analyzers() -> Iterable[Analyzer] | None:
     """Return analyzers, which run last."""
+
+
+@hookspec
+def dotstore_exporters() -> Iterable[Exporter] | None:
+    """Return formats for `dotstore export`."""
+
+
+@hookspec
+def dotstore_commands() -> Iterable[click.Command] | None:
+    """Return click commands to add to `dotstore`."""

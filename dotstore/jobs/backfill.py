@@ -114,9 +114,8 @@ def save(database: Database, task: Backfill, analyses: Sequence[Analysis]) -> An
         receipt.plugins[planned.name] += 1
         receipt.ran += outcome.state == "ok"
         receipt.skipped += outcome.state == "skipped"
-        if outcome.state == "failed":
-            receipt.failed += 1
-            receipt.errors[planned.name] = outcome.error or ""
+    for analysis in analyses:
+        receipt._add_failures(analysis.failures)
     classifier = task.config.plan.classifier
     transact(database, lambda connection: history.save_runs(connection, analyses, classifier, task.force))
     return receipt

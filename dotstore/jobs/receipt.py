@@ -1,11 +1,12 @@
 """What an ingest or an analysis did."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 from dotstore.model.trace import Trace
+from dotstore.pipeline.run import Outcome
 
 #: Called with how much is done and how much there is: bytes on ingest, traces in analysis.
 Progress = Callable[[int, int], None]
@@ -15,6 +16,15 @@ LISTED_REJECTS = 20
 
 
 class _Additive:
+    failed: int
+    errors: dict[str, str]
+    tracebacks: dict[str, str]
+
+    def _add_failures(self, failures: Mapping[str, Outcome]) -> None:
+        self.failed += len(failures)
+        for plugin, outcome in failures.items():
+            self.errors[plugin], self.tracebacks[plugin] = outcome.error or "", outcome.traceback or ""
+
     def add(self, other: Self) -> None:
         for item in fields(self):  # type: ignore[arg-type]
             mine, theirs = getattr(self, item.name), getattr(other, item.name)
@@ -45,8 +55,9 @@ class Receipt(_Additive):
     warnings: list[str] = field(default_factory=list)
     #: The first few rejects, each as `path: place: cause`.
     rejects: list[str] = field(default_factory=list)
-    #: By plugin, one of its errors.
+    #: By plugin, one of its errors, and the traceback of that.
     errors: dict[str, str] = field(default_factory=dict)
+    tracebacks: dict[str, str] = field(default_factory=dict, repr=False)
     #: On a dry run, the first few traces.
     preview: list[Trace] = field(default_factory=list, repr=False)
     ingest_id: int | None = None
@@ -69,8 +80,9 @@ class AnalysisReceipt(_Additive):
     skipped: int = 0
     #: The same three counts together, by plugin.
     plugins: Counter[str] = field(default_factory=Counter)
-    #: By plugin, one of its errors.
+    #: By plugin, one of its errors, and the traceback of that.
     errors: dict[str, str] = field(default_factory=dict)
+    tracebacks: dict[str, str] = field(default_factory=dict, repr=False)
     warnings: list[str] = field(default_factory=list)
 
     def counts(self) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import pickle
 import random
 import time
+import traceback
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -22,6 +23,7 @@ State = Literal["ok", "failed", "skipped"]
 
 FIRST_BACKOFF_SECONDS = 0.5
 LONGEST_BACKOFF_SECONDS = 30.0
+_LONGEST_TRACEBACK = 8000
 
 
 class Outcome(NamedTuple):
@@ -29,6 +31,7 @@ class Outcome(NamedTuple):
     results: Results = NO_RESULTS
     error: str | None = None
     seconds: float = 0.0
+    traceback: str | None = None
 
 
 @dataclass
@@ -92,6 +95,10 @@ class Analysis:
             self.results[planned.name] = outcome.results
         else:
             self.results.pop(planned.name, None)
+
+    @property
+    def failures(self) -> dict[str, Outcome]:
+        return {planned.name: outcome for planned, _, outcome in self.runs if outcome.state == "failed"}
 
     def rehearse(self, stage: Iterable[PlannedPlugin], force: Collection[str] = ()) -> list[str]:
         """The names of the plugins that would run if each succeeded. It is changed as if they had."""
@@ -246,4 +253,19 @@ def _call(planned: PlannedPlugin, traces: list[Trace]) -> list[Results]:
 def _outcome_of(error: BaseException, seconds: float) -> Outcome:
     if isinstance(error, Skip):
         return Outcome("skipped", error=clean_text(str(error)) or None, seconds=seconds)
-    return Outcome("failed", error=clean_text(f"{type(error).__name__}: {error}")[:2000], seconds=seconds)
+    return Outcome(
+        "failed",
+        error=clean_text(f"{type(error).__name__}: {error}")[:2000],
+        seconds=seconds,
+        traceback=_traceback(error),
+    )
+
+
+def _traceback(error: BaseException) -> str:
+    """From the plugin's own code on. The frames above it differ with where it ran, and are no help."""
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_globals.get("__package__") in (__package__, "concurrent.futures"):
+        frames = frames.tb_next
+    text = clean_text("".join(traceback.format_exception(type(error), error, frames)))
+    half = _LONGEST_TRACEBACK // 2
+    return text if len(text) <= _LONGEST_TRACEBACK else f"{text[:half]}\n…\n{text[-half:]}"

@@ -55,7 +55,7 @@ def test_stored_results_equal_those_computed_without_a_store(store, examples):
         assert (stored.digest, stored.step_types) == (trace.digest, analysed.step_types)
 
 
-@pytest.mark.parametrize("target", ["sqlite", "postgres"])
+@pytest.mark.parametrize("target", ["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
 def test_export_then_ingest_gives_the_same_rows(store, new_url, target, examples, tmp_path):
     store.ingest(examples)
     dotstore.export_traces(store, tmp_path / "all.jsonl")

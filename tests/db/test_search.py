@@ -86,6 +86,7 @@ def test_operators_of_either_database_are_only_words(steps):
     assert find("it's 50% (a:b)\\") == ["it's 50% (a:b)"]
 
 
+@pytest.mark.postgres
 def test_no_query_is_an_error_and_both_databases_find_the_same(new_url):
     texts = ["a b", "b a", "ab 1", "é 定理 a", "理", "a_b-1 ab", "İ ǅ ﬁ ½"]
     with dotstore.open(new_url("sqlite")) as first, dotstore.open(new_url("postgres")) as second:
@@ -186,6 +187,7 @@ def test_a_search_reads_only_the_nodes_that_it_finds(history, plan, monkeypatch)
     assert [plan(store, *each) & {"n", "nodes"} for each in ran] == [set(), set()]
 
 
+@pytest.mark.postgres
 def test_someone_who_may_only_read_uses_the_index_as_it_stands(new_url):
     url = new_url("postgres")
     with dotstore.open(url) as writer:

@@ -18,6 +18,7 @@ def tuples(store, sql):
     return [tuple(row.values()) for row in store.sql(sql)]
 
 
+@pytest.mark.postgres
 def test_both_databases_give_the_same_values_and_types(new_url, examples):
     with dotstore.open(new_url("sqlite")) as first:
         first.ingest(examples, jobs=1)

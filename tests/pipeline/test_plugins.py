@@ -117,6 +117,10 @@ def raising(error):
         (lambda trace: Metric("m", "3"), "must be a number"),
         (lambda trace: Artifact("a", {1, 2}), "not JSON"),
         (lambda trace: Label(99, "X"), "no node of this trace"),
+        (lambda trace: Metric("m", 1, node_id=99), "a Metric's node_id is 99, which is no node"),
+        (lambda trace: Finding("f", "m", node_id=99), "no node of this trace"),
+        (lambda trace: Artifact("a", 1, node_id=99), "no node of this trace"),
+        (lambda trace: Status(1, "pruned", by_node=99), "no node of this trace"),
         (lambda trace: Label(1, None), "must be a string"),
         (lambda trace: Link(1, 2**70), "64 bits"),
         (lambda trace: Finding("f", "m", severity="fatal"), "severity"),
@@ -128,6 +132,16 @@ def test_a_failing_plugin_costs_only_its_own_results(with_plugins, log, run, err
     assert (receipt.stored, receipt.failed) == (2, 2)
     assert [(state, error in message) for state, message in runs(store, "bad")] == [("failed", True)] * 2
     assert store.sql("select name from metrics") == [{"name": "fine"}] * 2
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_failed_run_keeps_its_traceback_which_debug_prints(cli, log, tmp_path, jobs):
+    (path := tmp_path / "faulty.py").write_text(HEDGING.replace("len(hedged)", "len(hedged) / 0"))
+    assert "Traceback" not in cli("--plugin", path, "ingest", log, "--jobs", jobs, code=1).stderr
+    [kept] = cli.json("sql", "select distinct traceback from plugin_runs where traceback is not null")
+    assert kept["traceback"].splitlines()[1] == f'  File "{path}", line 6, in hedging'
+    assert kept["traceback"] in cli("--plugin", path, "--debug", "analyze", "--jobs", jobs, code=1).stderr
+    assert kept["traceback"] in cli("--plugin", path, "--debug", "ingest", "-", input="Hm.", code=1).stderr
 
 
 def test_one_bad_trace_does_not_fail_a_whole_batch(with_plugins, log):

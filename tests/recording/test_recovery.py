@@ -151,6 +151,7 @@ def test_a_run_that_cannot_be_stored_says_so_and_is_recovered_whole(url, store, 
     assert recovered.finish_reason == ("error" if error else "stop")
 
 
+@pytest.mark.postgres
 def test_stores_that_share_a_folder_of_journals_keep_to_their_own(dialect, new_url, monkeypatch, tmp_path):
     monkeypatch.setenv("DOTSTORE_JOURNALS", str(tmp_path / "journals"))
     url = new_url(dialect)

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 import dotstore
-from dotstore.db.version import REVISIONS
 from dotstore.escape import json_line
 
 STORES = Path(__file__).with_name("stores")
@@ -17,7 +16,7 @@ def unpacked(revision, name):
     return gzip.decompress((STORES / revision / f"{name}.gz").read_bytes())
 
 
-@pytest.fixture(params=REVISIONS)
+@pytest.fixture(params=sorted(path.name for path in STORES.glob("[0-9]*")))
 def revision(request):
     return request.param
 

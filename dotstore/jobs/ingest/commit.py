@@ -111,8 +111,7 @@ def _receipt(
         summary = prepared.summaries[index]
         receipt.invalid += not summary.valid
         receipt.nodes += summary.nodes
-        receipt.failed += len(summary.errors)
-        receipt.errors.update(summary.errors)
+        receipt._add_failures(summary.failures)
     return receipt
 
 

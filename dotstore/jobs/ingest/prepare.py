@@ -9,7 +9,7 @@ from dotstore.db.tabulate import Tables
 from dotstore.errors import ReadError
 from dotstore.jobs.ingest.job import Job
 from dotstore.model.trace import Trace
-from dotstore.pipeline.run import Analysis, run_plugins
+from dotstore.pipeline.run import Analysis, Outcome, run_plugins
 from dotstore.reading.draft import Draft
 
 #: How many traces of a dry run are shown.
@@ -20,7 +20,7 @@ class Summary(NamedTuple):
     valid: bool
     nodes: int
     #: By plugin.
-    errors: Mapping[str, str]
+    failures: Mapping[str, Outcome]
 
 
 @dataclass
@@ -54,12 +54,7 @@ def prepare(job: Job, drafts: Mapping[int, Draft]) -> Prepared:
         if error and job.strict:
             prepared.refused[index] = f"invalid, and --strict was given: {error.code}: {error.message}"
             continue
-        errors = {
-            planned.name: outcome.error or ""
-            for planned, _, outcome in analysis.runs
-            if outcome.state == "failed"
-        }
-        prepared.summaries[index] = Summary(error is None, len(analysis.trace.nodes), errors)
+        prepared.summaries[index] = Summary(error is None, len(analysis.trace.nodes), analysis.failures)
         if job.replace or (job.dry_run and len(prepared.traces) < PREVIEWED):
             prepared.traces[index] = analysis.trace
         if not job.dry_run:

@@ -154,4 +154,6 @@ def run_deferred(
         analysis.run_quick(task, backfill.due_batches(database, task, ids), Executor(), monitor)
     analysis.run_slow(database, task, ids, monitor)
     late = monitor.receipt
-    receipt.add(Receipt(failed=late.failed, errors=late.errors, warnings=late.warnings))
+    receipt.add(
+        Receipt(failed=late.failed, errors=late.errors, tracebacks=late.tracebacks, warnings=late.warnings)
+    )
