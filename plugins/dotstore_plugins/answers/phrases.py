@@ -1,0 +1,94 @@
+"""Compare short answers in words."""
+
+import re
+import unicodedata
+
+_WORD = re.compile(r"[\u3040-\u9fff]|-?\d+(?:\.\d+)?|[^\W\d_\u3040-\u9fff]+[+#]*|[^\w\s.'\"!?*:-]")
+_ARTICLES = frozenset({"the", "a", "an"})
+_JOINERS = frozenset({",", ";", "and", "&"})
+_SMALL_WORDS = _JOINERS | set(
+    "of in on at by to from for with as is are was were be it its s that ( )".split()
+)  # noqa: SIM905
+_DOUBTS = frozenset("not no t never neither nor or either maybe perhaps except but than / 不 或 非".split())  # noqa: SIM905
+_MONTH = re.compile(r"(?i)\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b")
+_MATHS = re.compile(r"[\\^=<>≤≥≠∈∪∞{}|π±]|\d ?[+*] ?\w")
+_YES_OR_NO = re.compile(
+    r"(?i)(?:(yes|true|correct|是的?|对|正确|はい)|no|false|incorrect|否|不是|不对|错误?|いいえ)(?:$|[,.;:!]| [-—(])"
+)
+#: A problem in which the order of a list is the point.
+ORDERING = re.compile(
+    r"(?i)\b(?:sort|order\b|respectively|arrange|alphabetical|ascending|descending|permutation)|排序|顺序"
+)
+#: Longer phrases may well say the same in other words.
+_SHORT = 3
+
+
+def yes_or_no(text: str) -> bool | None:
+    said = _YES_OR_NO.match(text)
+    return bool(said[1]) if said else None
+
+
+def words_of(text: str) -> list[str]:
+    """Words, numbers and symbols, without case, accents or articles."""
+    if not text.isascii():
+        text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text))
+    words = _WORD.findall(re.sub(r"(?<=\w)-", " ", text.casefold()))
+    return [word for word in words if word not in _ARTICLES] or words
+
+
+def same_phrase(answer: str, reference: str, problem: str) -> bool | None:
+    if (wanted := yes_or_no(reference)) is not None and " " not in reference:
+        said = yes_or_no(answer)
+        return None if said is None else said == wanted
+    a, b = words_of(answer), words_of(reference)
+    if not a or not b:
+        return None
+    if a == b:
+        return True
+    if _MATHS.search(answer) or _MATHS.search(reference):
+        return None
+    bare_a, bare_b = ([word for word in words if word not in _SMALL_WORDS] or words for words in (a, b))
+    if [word for word in a if word not in _JOINERS] == [word for word in b if word not in _JOINERS]:
+        return True
+    if sorted(bare_a) == sorted(bare_b) and bare_a != bare_b:
+        if ORDERING.search(problem):
+            return False
+        return bool(_MONTH.search(reference) or _JOINERS & set(a) & set(b)) or None
+    if set(bare_b) <= set(bare_a):
+        if "or" in a and "or" not in b and len(bare_a) <= 2 * len(bare_b) + 2:
+            return False
+        return _is_asserted(b, a, set(words_of(problem[-500:]))) or None
+    return False if _conflict(bare_a, bare_b) else None
+
+
+def _is_asserted(phrase: list[str], sentence: list[str], asked: set[str]) -> bool:
+    """Whether `sentence` gives `phrase` whole and alone: not denied, in a list, or as part of a longer name."""
+    if (set(sentence) - set(phrase)) & _DOUBTS or len(sentence) > len(phrase) + 25:
+        return False
+    # A phrase that the problem itself names may only be mentioned on the way to another answer.
+    if set(phrase) <= asked and not set(sentence) - set(phrase) <= _SMALL_WORDS:
+        return sentence[-len(phrase) - 1 :] in (["is", *phrase], ["are", *phrase])
+    if sum(word in _JOINERS for word in sentence) - sum(word in _JOINERS for word in phrase) > 1:
+        return False
+    for at in range(len(sentence) - len(phrase) + 1):
+        if sentence[at : at + len(phrase)] == phrase:
+            beside = {*sentence[max(at - 1, 0) : at], *sentence[at + len(phrase) : at + len(phrase) + 1]}
+            if beside <= (_SMALL_WORDS | asked) - {"and", "&"}:
+                return True
+    return False
+
+
+def _conflict(a: list[str], b: list[str]) -> bool:
+    numbers_a, numbers_b = ({word.lstrip("0") for word in words if word[-1].isdigit()} for words in (a, b))
+    if numbers_a - numbers_b and numbers_b - numbers_a:
+        return max(len(a), len(b)) <= 2 * _SHORT
+    if max(len(a), len(b)) > _SHORT or bool(numbers_a) != bool(numbers_b) and max(len(a), len(b)) > 1:
+        return False
+    if a[0].isascii() != b[0].isascii():  # A translation, perhaps.
+        return False
+    initials = ["".join(word[0] for word in words) for words in (a, b)]
+    joined_a, joined_b = "".join(a), "".join(b)
+    is_abbreviated = (len(a) > 1 and initials[0] in joined_b) or (len(b) > 1 and initials[1] in joined_a)
+    return not (
+        is_abbreviated or any(word[:4] in joined_b for word in a) or any(word[:4] in joined_a for word in b)
+    )

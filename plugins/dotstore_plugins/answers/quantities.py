@@ -1,0 +1,108 @@
+"""Compare two quantities, allowing for units and rounding."""
+
+import math
+import re
+from fractions import Fraction
+
+from dotstore_plugins.answers.formulas import Number, are_close
+from dotstore_plugins.answers.units import size_of, sizes_like
+from dotstore_plugins.answers.values import Quantity
+from dotstore_plugins.answers.verdicts import any_of
+
+_ROUNDING = re.compile(
+    r"(?i)\b(?:nearest|round(?:ed)? (?:to|off|your|the|it)|decimal places?|significant (?:fig|dig)|approximate|estimate)"
+    r"|保留|精确到|四捨五入"
+)
+_UNIT_LETTER = re.compile(r"([\d.]+) ?[mgshLKNJVWAk]")
+#: A decimal with this many significant digits is no lucky guess at the value that rounds to it.
+_TELLING_DIGITS = 3
+
+
+def same_quantity(answer: Quantity, reference: Quantity, problem: str) -> bool | None:
+    if answer.formula.variables or reference.formula.variables:
+        return _same_function(answer, reference)
+    if answer == reference:
+        return True
+    if "∞" in answer.text + reference.text:
+        return False
+    a, b = size_of(answer.unit), size_of(reference.unit)
+    if a and b:
+        return a[0] == b[0] and _same_number(answer, a[1] / b[1], reference, problem)
+    verdict = _same_number(answer, Fraction(1), reference, problem)
+    if answer.unit and reference.unit:
+        return verdict if _are_alike(answer.unit, reference.unit) else _unlike(verdict, answer, reference)
+    if verdict:
+        return True
+    # Only one has a unit, and the other may be meant in a different one.
+    given, known = (answer, a) if answer.unit or answer.scale > 1 else (reference, b)
+    dimension = known[0] if known else None
+
+    def converted(factor: Number) -> bool | None:
+        return _same_number(answer, factor if given is answer else 1 / factor, reference, problem)
+
+    if dimension == "share":
+        return any_of([verdict, converted(Fraction(1, 100))])
+    if dimension == "angle":
+        return any_of([verdict, converted(complex(math.pi / 180))])
+    factors = sizes_like(given.unit.partition(" ")[0]) | {Fraction(1, given.scale)}
+    return None if any(map(converted, factors - {Fraction(1)})) else verdict
+
+
+def _are_alike(a: str, b: str) -> bool:
+    """Whether one is the other with more said, as with `apple` and `red apples`."""
+    first, second = (
+        {
+            size_of(word) or word.removesuffix("s")
+            for word in re.findall(r"\w+|[%°]", unit.lower())
+            if word != "per"
+        }
+        for unit in (a, b)
+    )
+    return first <= second or second <= first
+
+
+def _unlike(verdict: bool | None, answer: Quantity, reference: Quantity) -> bool | None:
+    """Units that are not understood may be two names for one, or differ by a prefix such as kilo."""
+    a, b = answer.formula.values[0], reference.formula.values[0]
+    differ_by_prefix = any(are_close(a * Fraction(10) ** power, b) for power in range(-12, 13))
+    return None if differ_by_prefix else verdict
+
+
+def _same_function(answer: Quantity, reference: Quantity) -> bool | None:
+    a, b = answer.formula, reference.formula
+    if a.variables and b.variables:
+        return all(map(are_close, a.values, b.values)) if a.variables == b.variables else None
+    varying, fixed = (answer, reference) if a.variables else (reference, answer)
+    if all(are_close(value, fixed.formula.values[0]) for value in varying.formula.values):
+        return True
+    measure = _UNIT_LETTER.fullmatch(varying.text)  # 5m may be five metres.
+    return None if measure and (measure[1] == fixed.text or measure[0][-1] == "k") else False
+
+
+def _same_number(answer: Quantity, factor: Number, reference: Quantity, problem: str) -> bool | None:
+    try:
+        a, b = answer.formula.values[0] * factor, reference.formula.values[0]
+        if are_close(a, b):
+            return True
+        # Zero where the number is exact, such as a fraction or a root.
+        a_step, b_step = abs((answer.precision or 0) * factor), reference.precision or 0
+        step, gap = max(a_step, b_step), abs(a - b)
+        if not gap < step or a_step == b_step or not (a and b):
+            return False
+        rounded, finer = (answer, reference) if a_step > b_step else (reference, answer)
+        digits = math.log10(abs(a if rounded is answer else b) / step) + 1
+    except (OverflowError, ValueError):
+        return None
+    is_whole = rounded.text.lstrip("+-").isdigit()
+    if gap > step / 2:  # Cut short, and not rounded.
+        return None if digits >= _TELLING_DIGITS and not is_whole and finer.precision is None else False
+    if _ROUNDING.search(problem):
+        # The reference shows how far the problem wants it rounded.
+        if rounded is reference:
+            return None if is_whole else True
+        return False if finer.precision else (digits >= 2 and not is_whole) or None
+    if is_whole:
+        return None if rounded is answer and digits >= _TELLING_DIGITS else False
+    if digits >= _TELLING_DIGITS:
+        return True
+    return None if digits >= 2 else False
