@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from dotstore_plugins.answers.choices import letters_of, options_of
+from dotstore_plugins.answers.choices import after_letter, letters_of, options_of
 from dotstore_plugins.answers.formulas import Formula, are_close, evaluate
 from dotstore_plugins.answers.notation import plain
 from dotstore_plugins.answers.phrases import ORDERING, same_phrase, yes_or_no
@@ -23,10 +23,15 @@ from dotstore_plugins.answers.values import (
 from dotstore_plugins.answers.verdicts import all_of, any_of
 
 _SPACE = re.compile(r"(?<!\d) | (?!\d)")
+_WHOLE = re.compile("0|-?[1-9][0-9]*")
+_STRING = re.compile(r"'[^']*'")
+_GROUPED = re.compile(r"\d{1,3}(?:,\d{3})+")
+_DOLLARS = re.compile(r"^\\?\$([\d.,]*\d)$")
 _NO_VALUE = re.compile(
-    r"(?i)(?:none|no (?:real )?solutions?|undefined|impossible|does not exist|(?:it )?cannot be determined"
+    r"(?i)\(?(?:none|no (?:real )?solutions?|undefined|impossible|does not exist|(?:it )?cannot be determined"
     r"|(?:not enough|insufficient) information)\b[^\d]*"
 )
+_EMPTY = Collection((), "{}")
 #: Matching two sets takes time by the square of their size.
 _LARGEST_SET = 40
 
@@ -37,9 +42,18 @@ def compare(answer: str, reference: str, problem: str) -> Verdict:
     """Whether a short `answer` matches a short `reference`, and as what the two were compared."""
     if answer == reference:
         return True, "exact"
+    if _WHOLE.fullmatch(answer) and _WHOLE.fullmatch(reference):
+        return False, "number"
     if max(len(answer), len(reference)) > LONGEST:
         return answer.split() == reference.split() or None, "exact"
-    answer, reference = plain(answer), plain(reference)
+    if _STRING.fullmatch(answer) and _STRING.fullmatch(reference):
+        return answer[1:-1] == reference[1:-1], "exact"
+    # Beside a list, `100,200` is one too.
+    if _GROUPED.fullmatch(answer) and ", " in reference and isinstance(read(plain(reference)), Collection):
+        answer = answer.replace(",", ", ")
+    elif _GROUPED.fullmatch(reference) and ", " in answer and isinstance(read(plain(answer)), Collection):
+        reference = reference.replace(",", ", ")
+    answer, reference = (plain(_DOLLARS.sub(r"\1 dollars", text)) for text in (answer, reference))
     if _SPACE.sub("", answer) == _SPACE.sub("", reference):
         return bool(answer) or None, "exact"
     return _as_choices(answer, reference, problem) or _as_values(answer, reference, problem)
@@ -73,6 +87,10 @@ def _as_choices(answer: str, reference: str, problem: str) -> Verdict | None:
     if not options:
         if a and b:
             return a == b, "choice"
+        if a and len(a) == 1 and (rest := after_letter(answer)):
+            return _as_values(rest, reference, problem)
+        if b and len(b) == 1 and (rest := after_letter(reference)):
+            return _as_values(answer, rest, problem)
         # A letter may stand for whatever the other says.
         return (None, "choice") if (a and not answer.islower()) or (b and not reference.islower()) else None
     if (
@@ -83,7 +101,7 @@ def _as_choices(answer: str, reference: str, problem: str) -> Verdict | None:
     a, b = choice_of(answer, problem) or a, choice_of(reference, problem) or b
     if a and b:
         return a == b, "choice"
-    if b in options:
+    if b and b in options:
         is_none = _NO_VALUE.fullmatch(answer) and not _NO_VALUE.fullmatch(plain(options[b]))
         value = unnamed(read(answer))
         if is_none or not isinstance(value, Wording):
@@ -95,10 +113,10 @@ def _as_values(answer: str, reference: str, problem: str) -> Verdict:
     a, b = read(answer), read(reference)
     bare_a, bare_b = unnamed(a), unnamed(b)
     if not isinstance(bare_a, Wording) and not isinstance(bare_b, Wording):
-        if answer.replace(",", ".") == reference.replace(",", "."):
+        if answer != reference and answer.replace(",", ".") == reference.replace(",", "."):
             return None, "number"  # A decimal comma, or a list of two.
         return _same(a, b, problem), _kind(bare_b)
-    if isinstance(bare_b, Quantity) and _NO_VALUE.fullmatch(answer):
+    if isinstance(bare_b, Quantity | Collection) and bare_b != _EMPTY and _NO_VALUE.fullmatch(answer):
         return False, _kind(bare_b)
     if isinstance(bare_a, Quantity) and _NO_VALUE.fullmatch(reference):
         return False, "text"
@@ -112,6 +130,13 @@ def _kind(value: Value) -> str:
 
 
 def _same(a: Value, b: Value, problem: str) -> bool | None:
+    if (
+        isinstance(a, Equation)
+        and isinstance(a.right, Quantity)
+        and isinstance(b, Quantity)
+        and not b.formula.variables
+    ):
+        return _same(a.right, b, problem)  # `a + b = 7`, where the sum was asked for.
     if isinstance(a, Equation) or isinstance(b, Equation):
         return _same_equation(_difference(a), _difference(b))
     if isinstance(a, Assignment) and isinstance(b, Assignment) and a.name != b.name:
@@ -126,7 +151,7 @@ def _same(a: Value, b: Value, problem: str) -> bool | None:
             None if a.text.lower() == b.text.lower() else same_phrase(a.text, b.text, problem)
         )
     several, one = (a, b) if isinstance(a, Collection) else (b, a)
-    if isinstance(several, Collection) and isinstance(one, Quantity):
+    if isinstance(several, Collection) and isinstance(one, Quantity) and one.text not in ("R", "Z", "N"):
         # `2 hours, or 120 minutes` is one answer, and so may be `x = 3, y = 4` when only y was asked for.
         verdicts = [_same(member, one, problem) for member in several.members]
         is_named = any(isinstance(member, Assignment) for member in several.members)

@@ -1,16 +1,16 @@
 """Find the final answer in a reply."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
 
 from dotstore import Trace
+from dotstore_plugins.answers.choices import letters_of, options_of
 from dotstore_plugins.answers.comparing import same_answer
+from dotstore_plugins.answers.mentions import Mention, marked_in, statements_in
 from dotstore_plugins.answers.notation import plain
 from dotstore_plugins.answers.phrases import yes_or_no
-from dotstore_plugins.answers.shortening import BOLD, exact_value, narrowed, short_phrase
+from dotstore_plugins.answers.shortening import BOLD, exact_value, narrowed, new_name, short_phrase
 from dotstore_plugins.answers.values import LONGEST
 
 
@@ -20,56 +20,26 @@ class FoundAnswer:
     value: str | None
     #: What to compare: the same with its unit, or the sentence.
     text: str
-    #: `tag`, `boxed`, `marker`, `statement`, `whole`, `bold`, `opening` or `closing`.
+    #: `tag`, `boxed`, `marker`, `statement`, `whole`, `opening`, `bold` or `closing`.
     method: str
     #: The sentence that `text` was taken from.
     sentence: str = ""
     #: Where the reply ends on several different answers, each of them. `value` then lists them all.
     offered: tuple[str, ...] = ()
+    #: What else is boxed in the same paragraph: a step on the way, or another part of the answer.
+    beside: tuple[str, ...] = ()
 
-
-class _Mention(NamedTuple):
-    start: int
-    end: int
-    text: str
-    method: str
+    @property
+    def is_declared(self) -> bool:
+        """Whether the reply calls it the answer, and does not merely end on it."""
+        return self.method in ("tag", "boxed", "marker", "statement")
 
 
 #: A box or a tag counts this far from the end of a reply, and a statement in words this far.
 _MARKED_ENDING, _STATED_ENDING = 6000, 1200
 _LAST_STEPS, _LONGEST_SENTENCE, _MOST_OFFERS = 4, 300, 12
-_BOX = re.compile(r"\\(?:boxed|fbox)(?: ?\{| ([^\s$]+))")
-_BRACE = re.compile(r"\\.|[{}]")
-_TAGS = [
-    ("</", re.compile(r"(?is)<(answer|final_answer|final|solution)>((?:(?!<\1>).)*?)</\1>")),
-    ("_of_box", re.compile(r"<\|begin_of_box\|>([^<]*)<")),
-    ("【答案】", re.compile(r"【答案】[:：\s]*([^\n<]+)")),
-    ('nswer"', re.compile(r'"(?:final_?)?[Aa]nswer" ?: ?(?:"((?:[^"\\]|\\.)*)"|([-\w.]+))')),
-    ("nswer(", re.compile(r"\b[Aa]nswer\(\"?([^()\n\"]+)\"?\)")),
-    ("Finish[", re.compile(r"Finish\[([^\[\]\n]+)\]")),
-]
-_MARKER = re.compile(
-    r"(?m)^(?:#### ?(?=[-$\d.]+(?:[,/]\d+)*[\d.%]* *$|[^\n]{1,60}\s*\Z)|A: ?(?=[^\n]{1,60}\s*\Z))([^\n]+)"
-)
-_CUE = re.compile(
-    r"answers?(?: (?:to|for) (?:the|this|your) \w+)?(?:[ *]{1,4}(?:is|are|(?:should|must|would|will) be|seems to be)\b|[ *]{0,4}[:：=]|(?<=final answer)[ *]{0,4}\n)"
-    r"|(?:correct|best|right) (?:option|choice)(?: is\b|\**:)|solution\**:(?= ?\**(?:choice|option))"
-    r"|答案(?:应该|应)?(?:[是为為]|\**[:：])|(?:故|所以|因此|应)选择?(?= ?[:：(（]?[A-J])|答[:：]|(?:答え|正解|解答)(?:は、?|\**[:：])"
-)
-_CUE_WORDS = ("answer", "option", "choice", "答", "选", "正解")
-_IS_CORRECT = re.compile(r"(?i:option|choice) \(?([A-J]|\d)\)?\** is (?:the )?(?:correct|right|best)\b")
-_LEAD_IN = re.compile(
-    r"(?i)(?:[\s:：]|\*\*(?=[\s:：])|(?:indeed|therefore|thus|still|probably|likely|simply|as follows)\b,?)*"
-)
-_SENTENCE_END = re.compile(
-    r"\n|(?<![ .][A-Z])(?<!\b[ap]\.m)(?<!Mr|Dr|St)(?<!^[A-J])[.!](?=\**(?:\s|$))|。|です|である|になります|となります|<\||</"
-)
-_DISPLAY = re.compile(r"\\\[.*?\\\]|\$\$.*?\$\$", re.DOTALL)
 _REASON = re.compile(
     r",? (?:because|since|which|as it|as the)\b|, (?:as|so|but|and (?:the|it|this)|i\.e)\b| [—–] |，"
-)
-_SUPPOSED = re.compile(
-    r"(?i)\b(?:if|whether|suppose|assum\w+|unless|wrong|incorrect|common|intuitive|tempting|format|your)\b[^.\n]*$"
 )
 _RETRACTED = re.compile(
     r"(?i)\b(?:wait|actually|mistake|wrong|incorrect|correction|oops|sorry|no|not|final|correct(?:ed)?)\b|最终|不对"
@@ -78,13 +48,18 @@ _HEDGE = re.compile(
     r"(?i)\b(?:or|alternatively|maybe|perhaps|possibly)\b|\b(?:could|might|may) (?:also )?be\b|或|または"
 )
 _FILLER = re.compile(
-    r"(?i)\\(?:text|q?quad)|\b(?:the|answers?|is|and|also|final)\b|\b[a-z](?:_\w)? ?=|和|[\W_]"
+    r"(?i)\\(?:text|q?quad)|\b(?:the|answers?|is|and|also)\b|\b[a-z](?:_\w)? ?=|\b\d[.):](?!\d)|和|[\W_]"
+)
+_BREAK = re.compile(r"\n|[.!?]\** (?=[A-Z*(])|。")
+_ASIDE = re.compile(
+    r"\W*$|[*_]?\([^\n]{12,}\)\W*$|\W*(?:Let me know|I hope|Hope this|Feel free|Would you like)"
 )
 _CONCLUDING = re.compile(
-    r"(?i)\W*(?:so|therefore|thus|hence|in total|altogether)\b|.*(?:所以|因此|したがって|よって)"
+    r"(?i)\W*(?:step \d+: )?(?:so|therefore|thus|hence|in total|altogether)\b|.*(?:所以|因此|したがって|よって|=)"
 )
-_HOW_MANY = re.compile(r"(?i)\bhow (?:many|much|long|old|far)\b|\b(?:calculate|compute)\b|多少|いくつ|いくら")
-_LAST_SENTENCE = re.compile(r"(?s).*(?:\n|[.!?]\** (?=[A-Z*(])|。)(?=.*\w)")
+_RESULT = re.compile(r"\b(?:is|are|be|equals|get)[ $\\(]+-?(?:\d|d?frac|sqrt)")
+_HOW_MANY = re.compile(r"[Hh]ow (?:many|much|long|old|far)\b|多少|いくつ|いくら")
+_STRESSED_LAST = re.compile(r"(?:\b(?:is|are|was)|[是为は]) ?(?:the |an? )?\*\*([^*]+)\*\*\W*$")
 _DIGIT = re.compile(r"\d")
 
 
@@ -100,171 +75,128 @@ def trace_answer(trace: Trace) -> FoundAnswer | None:
     return None if found and was_cut and found.method in ("bold", "closing") else found
 
 
-@lru_cache(1024)
+@lru_cache(256)
 def find_answer(reply: str, problem: str | None = None) -> FoundAnswer | None:
     """The answer that `reply` ends on, or None if it has none, as with an essay."""
     reply, problem = reply.strip(), problem or ""
-    ending = reply[-_MARKED_ENDING:]
-    return _declared(ending, problem) or _implied(reply, problem)
+    if not reply:
+        return None
+    return _declared(reply[-_MARKED_ENDING:], problem) or _leading(reply, problem) or _closing(reply, problem)
 
 
 def stated_answer(text: str, problem: str | None = None) -> str | None:
     """The short answer that a step declares in so many words, or with a box or a tag."""
-    found = _declared(text[-_MARKED_ENDING:], problem or "")
+    found = _declared(text[-_MARKED_ENDING:].strip(), problem or "")
     return found.value if found else None
 
 
 def _declared(text: str, problem: str) -> FoundAnswer | None:
-    marked = sorted(_tags(text)) or list(_boxes(text)) or list(_markers(text))
-    after = marked[-1].end if marked else 0
-    stated = list(_statements(text, max(after, len(text) - _STATED_ENDING)))
-    # Words after a box stand before it only where they give a value, and so change the answer.
+    if not (mentions := _mentions(text, problem)):
+        return None
+    last = _resolved(mentions[-1].text, mentions[-1].method, problem)
+    if len(mentions) == 1:
+        return last
+    run = _last_run(text, mentions)
+    offers = [last]
+    for mention in reversed(run[:-1]):
+        offer = _resolved(mention.text, mention.method, problem)
+        if offer.value and all(same_answer(offer.text, each.text, problem) is False for each in offers):
+            offers.insert(0, offer)
+    if len(offers) > 1:
+        values = tuple(each.value or each.text for each in offers)
+        return FoundAnswer(", ".join(values), ", ".join(values), last.method, offered=values)
+    paragraph = text.rfind("\n\n", 0, run[0].start)
+    beside = [
+        each.text
+        for each in mentions[: -len(run)]
+        if each.method == "boxed" and each.start > paragraph and not _RETRACTED.search(text, each.end)
+    ]
+    return replace(last, beside=tuple(beside))
+
+
+def _mentions(text: str, problem: str) -> list[Mention]:
+    """The last few places that may hold the final answer."""
+    marked = marked_in(text)
+    if marked and (marked[-1].method == "tag" or marked[-1].end == len(text)):
+        return marked[-_MOST_OFFERS:]
+    stated = statements_in(text, max(marked[-1].end if marked else 0, len(text) - _STATED_ENDING))
+    stated = stated[-_MOST_OFFERS:]
     if marked:
-        stated = [each for each in stated if marked[-1].method != "tag" and exact_value(each.text, problem)]
+        # Words after a box count only where they change the answer.
+        stated = [each for each in stated if exact_value(each.text, problem)]
         if stated and same_answer(stated[-1].text, marked[-1].text, problem) is not False:
             stated = []
-    mentions = (marked + stated)[-_MOST_OFFERS:]
-    if not mentions:
-        return None
-    # "The answer is 7. This answer is consistent with the problem."
-    if (
-        not marked
-        and not exact_value(mentions[-1].text, problem)
-        and not _RETRACTED.search(text, mentions[0].end)
-    ):
-        mentions = [each for each in mentions if narrowed(each.text, problem)] or mentions
-    offers = [_resolved(mention, problem) for mention in _last_run(text, mentions)]
-    distinct: list[FoundAnswer] = []
-    for offer in reversed(offers):
-        if not distinct or (
-            offer.value and all(same_answer(offer.text, each.text, problem) is False for each in distinct)
-        ):
-            distinct.insert(0, offer)
-    if len(distinct) == 1:
-        return distinct[0]
-    values = tuple(each.value or each.text for each in distinct)
-    return FoundAnswer(", ".join(values), ", ".join(values), offers[-1].method, offered=values)
+    elif len(stated) > 1 and not _RETRACTED.search(text, stated[0].end):
+        # "The answer is 7. This answer is what we expected."
+        stated = [each for each in stated if narrowed(each.text, problem)] or stated
+    return (marked + stated)[-_MOST_OFFERS:]
 
 
-def _last_run(text: str, mentions: list[_Mention]) -> list[_Mention]:
-    """The last mention, and those before it that are offered beside it and not worked on or taken back."""
+def _last_run(text: str, mentions: list[Mention]) -> list[Mention]:
+    """The last mention, and those before it that are offered with it, and not worked on or taken back."""
     run = mentions[-1:]
     for mention in reversed(mentions[:-1]):
         between = text[mention.end : run[0].start]
         is_hedged = len(between) < 80 and _HEDGE.search(between) and not _RETRACTED.search(between)
-        if not is_hedged and _FILLER.sub("", between):
+        if not is_hedged and (len(between) > 80 or _FILLER.sub("", between)):
             break
         run.insert(0, mention)
     return run
 
 
-def _resolved(mention: _Mention, problem: str) -> FoundAnswer:
-    text, method = mention.text.strip(), mention.method
-    if method == "tag" and (inner := _declared(text, problem)):
-        return FoundAnswer(inner.value, inner.text, method, inner.sentence, inner.offered)
+def _resolved(text: str, method: str, problem: str) -> FoundAnswer:
+    text = text.strip()
     if value := exact_value(text, problem):
         return FoundAnswer(value, text, method)
-    if len(text) > _LONGEST_SENTENCE:
-        return FoundAnswer(text if len(text) <= LONGEST else None, text, method)
-    for clause in dict.fromkeys([_REASON.split(text)[0], text]):
-        if part := narrowed(clause, problem):
+    if method == "tag" and (inner := _declared(text, problem)):
+        return replace(inner, method=method)
+    is_delimited = method in ("tag", "boxed")
+    if len(text) <= _LONGEST_SENTENCE:
+        clause = _REASON.split(text)[0]
+        if part := narrowed(clause, problem) or (clause != text and narrowed(text, problem)):
             return FoundAnswer(exact_value(part, problem), part, method, text)
-    if method == "statement":
-        stressed = BOLD.match(text)
-        text = stressed[1] if stressed else _REASON.split(text)[0]
-    return FoundAnswer(short_phrase(text, method in ("tag", "boxed")), text, method)
+        if name := not is_delimited and new_name(text, problem):
+            return FoundAnswer(name, name, method, text)
+        if method == "statement":
+            text = stressed[1] if (stressed := BOLD.match(text)) else clause
+    return FoundAnswer(short_phrase(text, is_delimited), text, method)
 
 
-def _tags(text: str) -> Iterator[_Mention]:
-    for clue, pattern in _TAGS:
-        if clue in text:
-            for tag in pattern.finditer(text):
-                if (inside := tag[tag.lastindex or 0]).strip(" \n."):
-                    yield _Mention(tag.start(), tag.end(), inside, "tag")
-
-
-def _boxes(text: str) -> Iterator[_Mention]:
-    at = 0
-    while box := _BOX.search(text, at):
-        inside, at, depth = box[1], box.end(), 1
-        if not inside:
-            for brace in _BRACE.finditer(text, at):
-                depth += (brace[0] == "{") - (brace[0] == "}")
-                if not depth:
-                    inside, at = text[at : brace.start()], brace.end()
-                    break
-            else:
-                return
-        if inside.strip():
-            yield _Mention(box.start(), at, inside, "boxed")
-
-
-def _markers(text: str) -> Iterator[_Mention]:
-    if "####" in text or "A:" in text:
-        for marker in _MARKER.finditer(text):
-            yield _Mention(marker.start(), marker.end(), marker[1], "marker")
-
-
-def _statements(text: str, start: int) -> Iterator[_Mention]:
-    # Lower case must keep every offset.
-    lower = text[start:].replace("İ", "i").lower()
-    if not any(word in lower for word in _CUE_WORDS):
-        return
-    mentions = (
-        [
-            _Mention(said.start(), said.end(), said[1], "statement")
-            for said in _IS_CORRECT.finditer(text, start)
-        ]
-        if " is " in lower and ("option" in lower or "choice" in lower)
-        else []
-    )
-    for cue in _CUE.finditer(lower):
-        at = start + cue.start()
-        lead_in = _LEAD_IN.match(text, start + cue.end())
-        begin = lead_in.end() if lead_in else start + cue.end()
-        if display := _DISPLAY.match(text, begin):
-            end = display.end()
-        else:
-            stop = _SENTENCE_END.search(text, begin)
-            end = stop.start() if stop else len(text)
-        said = text[begin:end].strip()
-        if said.count("**") % 2:
-            said = said.replace("**", "")
-        is_open = (
-            said.endswith(("?", ":"))
-            or said.lower().startswith(("not ", "correct", "right"))
-            or not plain(said)
-        )
-        if not is_open and not _SUPPOSED.search(text, max(0, at - 60), at):
-            mentions.append(_Mention(at, end, said, "statement"))
-    yield from sorted(mentions)
-
-
-def _implied(reply: str, problem: str) -> FoundAnswer | None:
-    """The answer of a reply that declares none."""
-    ending = reply[-_LONGEST_SENTENCE:]
-    is_one_line = len(reply) <= _LONGEST_SENTENCE and "\n" not in reply
-    if (is_one_line or (len(reply) <= LONGEST and reply[:1] in "[(\\$" and reply[-1:] in "])}$")) and (
-        value := exact_value(reply, problem)
-    ):
+def _leading(reply: str, problem: str) -> FoundAnswer | None:
+    """The answer of a reply that is nothing else, or that opens with it."""
+    opening = reply[:LONGEST].partition("\n")[0]
+    is_whole = opening == reply and len(reply) <= _LONGEST_SENTENCE
+    if is_whole and not _BREAK.search(reply):
+        return _resolved(reply, "whole", problem)
+    if (is_whole or (reply[0] in "[(\\$" and reply[-1] in "])}$")) and (value := exact_value(reply, problem)):
         return FoundAnswer(value, reply, "whole")
-    opening = reply[:_LONGEST_SENTENCE].partition("\n")[0]
-    if yes_or_no(opening.replace("*", "")) is not None and (value := exact_value(opening, problem)):
-        return FoundAnswer(value, value, "opening")
-    before = _LAST_SENTENCE.match(ending)
-    sentence = ending[before.end() :] if before else ending
-    if is_one_line and not before:
-        return _resolved(_Mention(0, len(reply), reply, "whole"), problem) if reply else None
-    stressed = BOLD.findall(sentence)
-    is_numeric = _DIGIT.search(sentence) and (
-        _CONCLUDING.match(sentence) or "=" in sentence or _HOW_MANY.search(problem[-300:])
+    start = opening[:40].replace("*", "")
+    # A reply that goes through the options opens with a letter too.
+    if (options := options_of(problem)) and letters_of(plain(start), options) and not options_of(reply):
+        return _resolved(opening, "opening", problem)
+    return _resolved(start, "opening", problem) if yes_or_no(start) is not None else None
+
+
+def _closing(reply: str, problem: str) -> FoundAnswer | None:
+    """The answer that the last sentence stresses or arrives at."""
+    ending = reply[-2 * _LONGEST_SENTENCE :]
+    if "**" not in ending and not _DIGIT.search(ending) and "\n" not in ending[-12:]:
+        return None
+    sentence = next((each for each in reversed(_BREAK.split(ending)) if not _ASIDE.match(each)), "").strip()
+    if len(sentence) > _LONGEST_SENTENCE:
+        return None
+    if sentence.count("**") % 2:
+        sentence += "**"
+    is_stressed = "**" in sentence
+    is_result = _DIGIT.search(sentence) and (
+        _CONCLUDING.match(sentence)
+        or (_RESULT.search(sentence) and _DIGIT.search(problem))
+        or _HOW_MANY.search(problem[-300:])
     )
-    if (stressed or is_numeric) and (part := narrowed(sentence, problem)):
-        return FoundAnswer(exact_value(part, problem), part, "bold" if stressed else "closing", sentence)
-    if len(stressed) == 1 and re.search(
-        r"(?:\b(?:is|are|was)|[是为は]) ?(?:the |an? )?\*\*[^*]+\*\*\W*$", sentence
-    ):
-        return FoundAnswer(short_phrase(stressed[0], False), stressed[0], "bold")
-    if len(sentence) <= 40 and (value := exact_value(sentence, problem)):
+    if (is_stressed or is_result) and (part := narrowed(sentence, problem)):
+        return FoundAnswer(exact_value(part, problem), part, "bold" if is_stressed else "closing", sentence)
+    if is_stressed and sentence.count("**") == 2 and (stressed := _STRESSED_LAST.search(sentence)):
+        return FoundAnswer(short_phrase(stressed[1], False), stressed[1], "bold")
+    if len(sentence) <= 40 and not sentence.startswith("- ") and (value := exact_value(sentence, problem)):
         return FoundAnswer(value, sentence, "closing")
     return None

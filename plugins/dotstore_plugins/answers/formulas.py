@@ -69,11 +69,11 @@ class Formula:
 
 def evaluate(text: str) -> Formula | None:
     """None for what is no formula, or is too large to work out at once."""
-    if _PROSE.search(_NAMED.sub("#", text)):
-        return None
     text = _REPEATING.sub(
         lambda digits: f"({digits[1]}0+{digits[3]}/{'9' * len(digits[3])}{'0' * len(digits[2])})", text
     )
+    if _PROSE.search(_NAMED.sub("#", text)):
+        return None
     tokens = [name or other for name, other in _TOKEN.findall(text)]
     variables = tuple(sorted({_variable(token) for token in tokens if _is_variable(token)}))
     if len(tokens) > _MOST_TOKENS or len(variables) > len(_POINTS[0]):
@@ -123,7 +123,7 @@ def _power(base: Number, exponent: Number) -> Number:
                 raise OverflowError
             return base**exponent.numerator
         if base < 0 and exponent.denominator % 2:
-            return (-1) ** (exponent.numerator % 2) * _power(-base, exponent)
+            return (-1 if exponent.numerator % 2 else 1) * _power(-base, exponent)
     power = complex(base) ** complex(exponent)
     if base and not power:
         raise OverflowError  # Too small to tell from zero.

@@ -2,6 +2,8 @@
 
 import ast
 import json
+import re
+from collections.abc import Callable
 from functools import lru_cache
 
 from dotstore_plugins.answers.comparing import Verdict, compare
@@ -9,8 +11,14 @@ from dotstore_plugins.answers.finding import FoundAnswer, find_answer
 from dotstore_plugins.answers.notation import plain
 from dotstore_plugins.answers.values import LONGEST, Wording, read
 
-#: A reference that is longer than this, and marks no answer, is an essay.
+#: Says whether an answer is algebraically a reference, or None.
+Algebra = Callable[[str, str], bool | None]
+
+#: A reference on one line that is no longer than this, and declares no answer, is the answer itself.
 _LONGEST_PHRASE = 200
+_LIST_OF_STRINGS = re.compile(r"""\[\s*["']""")
+_WORDS = re.compile(r"\\(?:text|mathrm|mbox)|^[^\\^]*$")
+_PROSE = re.compile(r"(?<![\\A-Za-z])(?!sqrt|sin|cos|tan|log|[pb]matrix|cases|array)[A-Za-z]{3}")
 
 
 @lru_cache(1024)
@@ -24,35 +32,65 @@ def is_correct(answer: str, expected: str, problem: str | None = None) -> bool |
     return judge(FoundAnswer(answer, answer, "whole"), expected, problem)[0]
 
 
-def judge(found: FoundAnswer, expected: str, problem: str | None = None) -> Verdict:
+def judge(
+    found: FoundAnswer, expected: str, problem: str | None = None, algebra: Algebra | None = None
+) -> Verdict:
     """Whether what was found is right, and as what it was compared."""
     references = reference_answers(expected)
     if found.text.startswith("[") and _listed(expected.strip()):
         references = (expected,)  # The list is the answer.
-    verdicts = [_against(found, reference, problem or "") for reference in references]
-    return min(verdicts, key=lambda verdict: (True, None, False).index(verdict[0]), default=(None, "text"))
+    best: Verdict | None = None
+    for reference in references:
+        verdict = _against(found, reference, problem or "")
+        if algebra and not verdict[0] and found.value:
+            verdict = _second_opinion(verdict, found.text, reference, algebra)
+        if verdict[0]:
+            return verdict
+        if not best or verdict[0] is None:
+            best = verdict
+    return best or (None, "text")
 
 
 def _against(found: FoundAnswer, reference: str, problem: str) -> Verdict:
+    verdict = compare(found.text, reference, problem)
+    if verdict[0]:
+        return verdict
     if found.offered:
-        return compare(found.text, reference, problem)[0] or False, "several"
-    wants_words = len(reference) <= LONGEST and isinstance(read(plain(reference)), Wording)
-    if (
-        found.sentence
-        and wants_words
-        and (verdict := compare(found.sentence, reference, problem))[0] is not False
-    ):
-        return verdict if verdict[0] else (compare(found.text, reference, problem)[0] or None, verdict[1])
-    return compare(found.text, reference, problem)
+        verdicts = {verdict[0], *(compare(each, reference, problem)[0] for each in found.offered)}
+        return None if verdicts == {None} else False, "several"
+    if found.sentence and len(reference) <= LONGEST and isinstance(read(plain(reference)), Wording):
+        # The reference is in words, which the sentence may hold outside the part that was taken for its answer.
+        whole = compare(found.sentence, reference, problem)
+        return whole if whole[0] or (verdict[1] == "text" and found.text[:1].isdigit()) else verdict
+    if verdict[0] is False and found.beside:
+        if compare(", ".join([*found.beside, found.text]), reference, problem)[0]:
+            return True, "collection"
+        if any(compare(other, reference, problem)[0] for other in found.beside):
+            return None, "several"
+    return verdict
+
+
+def _second_opinion(verdict: Verdict, answer: str, reference: str, algebra: Algebra) -> Verdict:
+    """Algebra settles what could not be read, and may find two formulas equal.
+
+    It is not asked about words, which it would multiply out, nor where units, order or rounding have decided.
+    """
+    correct, compared_as = verdict
+    is_open = compared_as in ("text", "formula") or (
+        correct is None and compared_as in ("number", "collection")
+    )
+    if not is_open or max(len(answer), len(reference)) > LONGEST:
+        return verdict
+    if compared_as == "text" and any(_PROSE.search(text) for text in map(plain, (answer, reference))):
+        return verdict
+    same = algebra(answer, reference)
+    is_settled = same or (same is False and compared_as == "text" and not _WORDS.search(answer + reference))
+    return (same, "algebra") if is_settled else verdict
 
 
 def _listed(expected: str) -> list[str]:
     """The members of a list of strings, as JSON or Python writes it."""
-    if (
-        not expected.startswith("[")
-        or expected[1:].lstrip()[:1] not in ("'", '"')
-        or len(expected) > 20 * LONGEST
-    ):
+    if not _LIST_OF_STRINGS.match(expected) or len(expected) > 20 * LONGEST:
         return []
     for parse in (json.loads, ast.literal_eval):
         try:
@@ -65,8 +103,10 @@ def _listed(expected: str) -> list[str]:
 
 
 def _short(reference: str) -> str | None:
-    is_line = "\n" not in reference and len(reference) <= _LONGEST_PHRASE
+    if reference.isalnum():
+        return reference
+    is_phrase = "\n" not in reference and len(reference) <= _LONGEST_PHRASE
     found = find_answer(reference)
-    if found and (found.method in ("tag", "boxed", "marker", "statement") or not is_line):
+    if found and (found.is_declared or not is_phrase):
         return found.text
-    return reference if len(reference) <= LONGEST else None
+    return reference

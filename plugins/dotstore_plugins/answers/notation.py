@@ -39,7 +39,8 @@ _SYMBOLS = {
 _GREEK = "alpha beta gamma delta epsilon theta lambda mu nu rho sigma tau phi omega"
 _SYMBOLS |= dict(zip(_GREEK.split(), "αβγδεθλμνρστφω", strict=True))
 _CHARACTERS = str.maketrans(
-    dict(zip("−–‑×·⋅÷⁄⩽⩾≦≧、。’“”⟨⟩", '---***//≤≥≤≥,.\'""()', strict=True)) | {"√": "\\sqrt ", "\u200b": ""}
+    dict(zip("−–‑×·⋅÷⁄⩽⩾≦≧、。’“”「」⟨⟩", '---***//≤≥≤≥,.\'""""()', strict=True))
+    | {"√": "\\sqrt ", "\u200b": ""}
 )
 _RAISED = re.compile("[⁻⁰¹²³⁴-⁹ⁿ]+")
 _VULGAR = re.compile("[¼-¾⅐-⅞]")

@@ -9,16 +9,27 @@ from dotstore_plugins.answers.units import size_of, sizes_like
 from dotstore_plugins.answers.values import Quantity
 from dotstore_plugins.answers.verdicts import any_of
 
-_ROUNDING = re.compile(
-    r"(?i)\b(?:nearest|round(?:ed)? (?:to|off|your|the|it)|decimal places?|significant (?:fig|dig)|approximate|estimate)"
-    r"|保留|精确到|四捨五入"
-)
+_PLACES = {
+    "whole": 0,
+    "integer": 0,
+    "dollar": 0,
+    "percent": 0,
+    "degree": 0,
+    "tenth": 1,
+    "hundredth": 2,
+    "cent": 2,
+}
+_PLACES |= {"thousandth": 3, "one": 1, "two": 2, "three": 3, "four": 4, "一": 1, "两": 2, "三": 3}
+_ROUNDING = re.compile(r"nearest (\w+)|(\w+) (?:decimal|d\.p)|保留(\w)位小数")
+_BARE_LOG = re.compile("log(?!_)")
 _UNIT_LETTER = re.compile(r"([\d.]+) ?[mgshLKNJVWAk]")
 #: A decimal with this many significant digits is no lucky guess at the value that rounds to it.
 _TELLING_DIGITS = 3
 
 
 def same_quantity(answer: Quantity, reference: Quantity, problem: str) -> bool | None:
+    if _BARE_LOG.search(answer.text + reference.text):  # Its base may be e, 10 or 2.
+        return all(map(are_close, answer.formula.values, reference.formula.values)) or None
     if answer.formula.variables or reference.formula.variables:
         return _same_function(answer, reference)
     if answer == reference:
@@ -75,6 +86,8 @@ def _same_function(answer: Quantity, reference: Quantity) -> bool | None:
     varying, fixed = (answer, reference) if a.variables else (reference, answer)
     if all(are_close(value, fixed.formula.values[0]) for value in varying.formula.values):
         return True
+    if "_" in varying.text:  # C_5^2 is a number, too.
+        return None
     measure = _UNIT_LETTER.fullmatch(varying.text)  # 5m may be five metres.
     return None if measure and (measure[1] == fixed.text or measure[0][-1] == "k") else False
 
@@ -84,25 +97,33 @@ def _same_number(answer: Quantity, factor: Number, reference: Quantity, problem:
         a, b = answer.formula.values[0] * factor, reference.formula.values[0]
         if are_close(a, b):
             return True
-        # Zero where the number is exact, such as a fraction or a root.
-        a_step, b_step = abs((answer.precision or 0) * factor), reference.precision or 0
-        step, gap = max(a_step, b_step), abs(a - b)
-        if not gap < step or a_step == b_step or not (a and b):
+        if answer.precision == reference.precision and (factor == 1 or not answer.precision):
+            return False
+        # The worth of each one's last digit: zero where it is exact, as a fraction or a root is.
+        a_step, b_step = abs(complex((answer.precision or 0) * factor)), float(reference.precision or 0)
+        step, gap = max(a_step, b_step), abs(complex(a - b))
+        if gap >= step or a_step == b_step or not (a and b):
             return False
         rounded, finer = (answer, reference) if a_step > b_step else (reference, answer)
-        digits = math.log10(abs(a if rounded is answer else b) / step) + 1
+        digits = len(str(round(abs(complex(a if rounded is answer else b)) / step)))
     except (OverflowError, ValueError):
         return None
     is_whole = rounded.text.lstrip("+-").isdigit()
-    if gap > step / 2:  # Cut short, and not rounded.
+    if gap > step / 2:  # Perhaps cut short, and not rounded.
         return None if digits >= _TELLING_DIGITS and not is_whole and finer.precision is None else False
-    if _ROUNDING.search(problem):
-        # The reference shows how far the problem wants it rounded.
-        if rounded is reference:
-            return None if is_whole else True
-        return False if finer.precision else (digits >= 2 and not is_whole) or None
+    if (places := _places_asked(problem)) is not None:
+        return None if is_whole and rounded is reference and not places else step <= 10**-places
     if is_whole:
         return None if rounded is answer and digits >= _TELLING_DIGITS else False
-    if digits >= _TELLING_DIGITS:
+    if digits >= _TELLING_DIGITS or (rounded is reference and digits == 2 and step < 0.1):
         return True
-    return None if digits >= 2 else False
+    return None if digits == 2 else False
+
+
+def _places_asked(problem: str) -> int | None:
+    """The number of decimal places to which the problem says to round."""
+    for said in _ROUNDING.finditer(problem.lower()):
+        word = said[said.lastindex or 0]
+        if (places := int(word) if re.fullmatch("[0-9]", word) else _PLACES.get(word)) is not None:
+            return places
+    return None

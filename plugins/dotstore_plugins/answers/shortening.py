@@ -1,58 +1,70 @@
 """Cut a statement of an answer down to the answer."""
 
 import re
+from functools import lru_cache
 
 from dotstore_plugins.answers.choices import letters_of, options_of
 from dotstore_plugins.answers.notation import plain
-from dotstore_plugins.answers.phrases import yes_or_no
+from dotstore_plugins.answers.phrases import SMALL_WORDS, yes_or_no
 from dotstore_plugins.answers.units import SCALES, size_of
 from dotstore_plugins.answers.values import LONGEST, Assignment, Quantity, Wording, read
 
 BOLD = re.compile(r"\*\*(?=\S)([^*\n]{1,300})\*\*")
 _MATHS = re.compile(
-    r"\\\((.{1,300}?)\\\)|\\\[(.{1,300}?)\\\]|(?<![\\\w])\$\$?(?! ?\d[\d,.]* [a-z]{2})([^$]{1,300})\$(?!\d)|`([^`]{1,300})`",
-    re.DOTALL,
+    r"(?s)\\\((.{1,300}?)\\\)|\\\[(.{1,300}?)\\\]|`([^`]{1,300})`"
+    r"|(?<![\\\w])\$\$?(?! ?\d[\d,.]* [a-z]{2})([^$]{1,300})\$\$?(?!\d)"
 )
 _NUMBER = re.compile(
     r"(?<![A-Za-z\d.^_/{:-])(-?(?:\\frac\{\d+\}\{\d+\}|\(\d+\+\d+/\d+\)|\d+(?:\.\d+)?(?:/\d+)?)"
-    rf"(?: ?(?:{'|'.join(SCALES)}))?)(?![\d^/:]|\.\d|st\b|nd\b|rd\b|th\b)( ?%| ?°| [a-z]+)?"
+    rf"(?: ?(?:{'|'.join(SCALES)}))?)(?![\d^/:]|\.\d|-[a-z]|(?:st|nd|rd|th)\b)( ?[%°]| [a-z]+)?"
 )
-_UNSURE = re.compile(
-    r"(?i)\b(?:not|cannot|no|never|or|either|between|if|unless|least|most|(?:more|less|fewer|greater) than \d)\b|n't|[?<>≤≥≠^π±]"
-    r"|\\(?!frac)|\d[a-z]\b|[\d)] ?[-+*] ?[\d(a-z]\b|不|或|ない"
+_HEDGED = re.compile(
+    r"(?i)\b(?:not|cannot|no|never|or|either|between|unless|at least|at most)\b|n['’]t|[?不或]|ない"
 )
-_CALCULATION = re.compile(r"<<[^<>]*>>")
+_NO_PLAIN_NUMBER = re.compile(
+    r"\bthan \d|[<>≤≥≠^π±_|\[]|\\(?!frac)|\d[a-z]\b|\d!.|[\d)] ?[-+*] ?[\d(a-z]\b"
+    r"|\b(?:January|February|March|April|May|June|July|August|(?:Sept|Nov|Dec)ember|October) \d"
+)
+_WORDY = re.compile(r"(?<![\\a-z])[A-Za-z]{2,}:? |[^\0-\u052f]{2}|=")
+_ASKS_NO_NUMBER = re.compile(
+    r"(?i)(?:^|[.,!?\n])\s*(?:should|would|do|does|is|are|was|will|can|why|who|how (?:can|do|does|would|should)"
+    r"|which(?! (?:day|year|floor|number|integer|value|term|of))|what (?:should|do you))\b[^.?\n]*\?\s*$"
+)
+_ASKS_A_NUMBER = re.compile(r"(?i)how (?:many|much|long|old|far)|what(?:'s| is| was| will)")
+_ASKS_A_NAME = re.compile(r"(?i)(?:\w+:? ){0,2}(?:who|what|where|which)\b")
+_NOTE = re.compile(r"<<[^<>]*>>|^Step \d+:| \([a-z][^()]*\)")
+_IS = re.compile(r"(?:\b(?:is|are|equals|be|get)|[:是为])\s*$")
 _NAMED_OPTION = re.compile(r"(?:(?i:option|choice)[ _]\(?|选项?|\((?=[A-J]\)))([A-J])(?![A-Za-z])")
 _OPTION_NUMBER = re.compile(r"(?i)(?:option|choice) #?(\d+)")
-_DELIMITERS = re.compile(r"^(?:\*\*|\$+|\\[(\[]|\s)+|(?:\*\*|\$+|\\[)\]]|[\s.。])+$")
-#: Without a box or a tag around it, a phrase of more words than this is no short answer.
-_MOST_WORDS, _MOST_CHARACTERS = 6, 60
+_DELIMITERS = re.compile(r"^(?:\*\*|\$|\\[(\[]|\s)++|(?<![\s$.])(?:\*\*|\$|\\[)\]]|[\s.。])++$")
+_SENTENCES = re.compile(r"[a-z]{2}[.!?]\s|。.")
+#: Without a box or a tag around it, a longer phrase than this is no short answer.
+_MOST_WORDS, _MOST_BYTES = 6, 60
 
 
+@lru_cache(1024)
 def exact_value(text: str, problem: str) -> str | None:
     """`text` in short form, if all of it is a choice, a yes or no, or a piece of maths."""
+    if text.isascii() and text.isdigit():
+        return text
     if len(text) > LONGEST:
         return None
     said = plain(text)
+    if (letters := letters_of(said, options_of(problem))) and (options_of(problem) or not said.islower()):
+        return (" or " if re.search(r" or |/|或", said) else ", ").join(letters)
+    if numbered := _OPTION_NUMBER.fullmatch(said):
+        return numbered[1]
     value = read(said)
-    if isinstance(value, Wording) or said[:1].isalpha() or said[:1] in "([":
-        if (letters := letters_of(said, options_of(problem))) and (options_of(problem) or not said.islower()):
-            return (" or " if re.search(r" or |/|或", said) else ", ").join(letters)
-        if numbered := _OPTION_NUMBER.fullmatch(said):
-            return numbered[1]
     if isinstance(value, Wording):
         return re.split(r"[\s,.;:!]", said)[0] if yes_or_no(said) is not None else None
-    if (
-        isinstance(value, Assignment)
-        and isinstance(value.value, Quantity)
-        and not value.value.formula.variables
-    ):
+    if isinstance(value, Assignment) and isinstance(value.value, Quantity) and value.value.precision:
         value = value.value
-    if isinstance(value, Quantity) and (
-        value.precision or value.unit or re.fullmatch(r"[-\d/]+", value.text)
+    if (
+        isinstance(value, Quantity)
+        and not value.unit.startswith("_")
+        and (value.unit or re.fullmatch(r"[-\d./]+", value.text))
     ):
-        number = re.sub(r"\.0*$", "", value.text) if value.precision else value.text
-        return number + ("%" if value.unit in ("%", "percent") else "")
+        return re.sub(r"\.0*$", "", value.text) + ("%" if value.unit in ("%", "percent") else "")
     return _DELIMITERS.sub("", text)
 
 
@@ -60,30 +72,36 @@ def narrowed(sentence: str, problem: str) -> str | None:
     """The part of a sentence that is its answer: what it stresses, the option that it names, or its one number."""
     if exact_value(sentence, problem):
         return sentence
-    said = plain(_CALCULATION.sub("", sentence))
-    if _UNSURE.search(plain(_MATHS.sub(" ", BOLD.sub(" ", _CALCULATION.sub("", sentence))))):
+    if not re.search(r"[\d*$\\(]|[A-J]\b", sentence):
         return None
-    if len(stressed := BOLD.findall(sentence)) == 1 and (part := narrowed(stressed[0], problem)):
-        return part
-    if options_of(problem) and len(letters := set(_NAMED_OPTION.findall(said))) == 1:
+    sentence = _NOTE.sub("", sentence)
+    if _HEDGED.search(_MATHS.sub(" ", BOLD.sub(" ", sentence))):
+        return None
+    if options_of(problem) and len(letters := set(_NAMED_OPTION.findall(sentence))) == 1:
         return str(letters.pop())
-    formulas = list(_MATHS.finditer(sentence))
-    if formulas and not sentence[formulas[-1].end() :].strip(" .*"):
-        last = formulas[-1][formulas[-1].lastindex or 0]
-        if re.search(
-            r"(?:\b(?:is|are|equals|be|get)|[:是为])\s*$", sentence[: formulas[-1].start()]
-        ) and exact_value(last, problem):
-            return last
-    return _sole_number(said, problem)
+    stressed = set(BOLD.findall(sentence))
+    if len(stressed) == 1 and (part := narrowed(stressed.pop(), problem)):
+        return part
+    for formula in list(_MATHS.finditer(sentence))[-1:]:
+        inside = formula[formula.lastindex or 0]
+        is_last = not sentence[formula.end() :].strip(" .*")
+        if is_last and _IS.search(sentence, 0, formula.start()) and exact_value(inside, problem):
+            return inside
+    said = plain(sentence)
+    return _sole_number(said.rpartition("=")[2], problem) if _WORDY.search(said) else None
 
 
 def _sole_number(sentence: str, problem: str) -> str | None:
-    sentence = sentence.rpartition("=")[2]
-    if _UNSURE.search(sentence):
-        return None
     numbers = _NUMBER.findall(sentence)
+    if (
+        not numbers
+        or _HEDGED.search(sentence)
+        or _NO_PLAIN_NUMBER.search(sentence)
+        or _asks_no_number(problem)
+    ):
+        return None
     if len({number for number, _ in numbers}) > 1:
-        # The others only repeat the problem, as in "In 3 weeks she earns 90 dollars".
+        # The others may only repeat the problem, as in "In 3 weeks she earns 90 dollars".
         given = set(re.findall(r"\d+(?:\.\d+)?", problem[-2000:].replace(",", "")))
         numbers = [(number, unit) for number, unit in numbers if number not in given]
     if len({number for number, _ in numbers}) != 1:
@@ -92,12 +110,31 @@ def _sole_number(sentence: str, problem: str) -> str | None:
     return str(number + unit if size_of(unit.strip()) else number)
 
 
+@lru_cache(256)
+def _asks_no_number(problem: str) -> bool:
+    question = _ASKS_NO_NUMBER.search(problem[-300:])
+    return bool(question and not _ASKS_A_NUMBER.search(question[0]))
+
+
+def new_name(sentence: str, problem: str) -> str | None:
+    """The name that is all that a sentence adds to its question, as in "The capital of France is Paris"."""
+    if not 3 <= sentence.count(" ") <= 25 or not _ASKS_A_NAME.match(problem) or len(problem) > LONGEST:
+        return None
+    known = {*re.findall(r"[\w']+", problem.lower()), *SMALL_WORDS, "the", "a", "an"}
+    words = plain(sentence).split()
+    new = [at for at, word in enumerate(words) if word.lower().strip(',"') not in known]
+    if not new or not 0 <= new[-1] - new[0] < min(4, len(words) - 2):
+        return None
+    name = words[new[0] : new[-1] + 1]
+    return " ".join(name).strip(',"') if all(word.lstrip('"')[:1].isupper() for word in name) else None
+
+
 def short_phrase(text: str, is_delimited: bool) -> str | None:
     """`text` without its styling, if it is short enough to be an answer."""
-    if len(text) > LONGEST:
+    if len(text) > LONGEST or _SENTENCES.search(text):
         return None
-    if "\\" in text and not text.startswith("\\text"):
-        return _DELIMITERS.sub("", text) if is_delimited or len(text) <= _MOST_CHARACTERS else None
+    if not is_delimited and (text.count(" ") >= _MOST_WORDS or len(text.encode()) > _MOST_BYTES):
+        return None
     said = plain(text)
-    is_short = said.count(" ") < _MOST_WORDS and len(said.encode()) <= _MOST_CHARACTERS
-    return said if said and (is_delimited or is_short) else None
+    is_maths = "\\" in text and not text.startswith("\\text")
+    return (_DELIMITERS.sub("", text) if said and is_maths else said) or None

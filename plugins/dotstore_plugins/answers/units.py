@@ -24,7 +24,7 @@ _UNITS = {
     for spelling in spellings
 }
 #: Symbols that are units, though nothing here converts them.
-_SYMBOLS = frozenset("N J K W V Ω Hz kHz MHz Pa eV kJ kW mA mV μC cc sq pm am rpm kWh".split())  # noqa: SIM905
+_SYMBOL = re.compile(r"[kMmμ]?(?:[ACFJKNTVWΩ]|Hz|Pa|eV|Wh)|M|cc|sq|[ap]m|rpm")
 SCALES = {
     "dozen": 12,
     "hundred": 100,
@@ -69,8 +69,8 @@ def sizes_like(unit: str) -> set[Fraction]:
 def is_unit(words: str) -> bool:
     """Whether these words after a number only say what it counts: `cm^2` and `red apples`, but not `xy`."""
     first = re.split(r"[ /^*.]", words)[0]
-    is_word = not first.isascii() and first[0] > "ω" or len(first) > 2 and re.search("[aeiou]|[A-Z]s$", first)
-    return bool(size_of(first) or first in _SYMBOLS or is_word) and not _NO_UNIT.search(words)
+    is_word = first[:1] > "ω" or (len(first) > 2 and re.search("[aeiou]|[A-Z]s$", first))
+    return bool(size_of(first) or _SYMBOL.fullmatch(first) or is_word) and not _NO_UNIT.search(words)
 
 
 def in_digits(text: str) -> str:

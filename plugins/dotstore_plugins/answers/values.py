@@ -31,6 +31,7 @@ class Quantity:
 class Equation:
     #: One side less the other.
     difference: Formula
+    right: "Value | None"
 
 
 @dataclass(frozen=True)
@@ -67,9 +68,9 @@ _CURRENCY = re.compile(r"^(-?)(?:[€£¥₹]|US|Rs\.?) ?(?=\d)")
 _SCALE = re.compile(rf"(?<=\d) ?({'|'.join(SCALES)})(?![a-z\d])")
 _UNIT_START = re.compile(r"(?<=[\d)}π!]) ?(?=[^\W\d_π]|[%°¢])")
 _UNIT = re.compile(r"(?:[^\W\d]|[%°¢ /*.'&-]|\^ ?\{?-?\d\}?){1,40}")
-_BASE = re.compile(r"(\d+)(_\{?\d+\}?)")
+_BASE = re.compile(r"(\d+)(_\{? ?\d+\}?)")
 _TWO_UNITS = re.compile(r"(\d{1,9}) ?([a-z]+),? (?:and )?(\d{1,9}) ?([a-z]+)")
-_ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)$")
+_ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th|\^\{? ?(?:st|nd|rd|th)\}?)(?![a-z])")
 #: Dates, times, ranges and codes look like sums.
 _NO_SUM = re.compile(r"\d+(?:-\d+)+|\d+/\d+/\d+|\d+:\d\d(?!\d).*|\d+(?::\d+){2,}")
 _LIST = re.compile(r"[,;] ?(?:and |or )?| (?:and|or) |或者?|和|または")
@@ -80,15 +81,16 @@ _VARIABLE = re.compile(_SYMBOL)
 _NAME = re.compile(
     rf"{_SYMBOL}(?:\([\w, ]+\))?|[^\W\d]{{2,}}(?: \w+){{0,3}}|\((?:{_SYMBOL}(?:\(\w\))?,? ?)+\)"
 )
+_PROSE = re.compile(r"^(?:[A-Za-z']+,? ){5}")
 _FOR_ALL = re.compile(r",? for (?:all|every|any) [^=]*$")
 _ASIDE = re.compile(r" \((?:or |i\.e\.,? |about )?([^()]+)\)$")
 _SPACED_NUMBERS = re.compile(r"-?[\d.]+(?: -?[\d.]+)+")
 _INFINITY = Quantity(Formula((complex(math.inf),)), "∞")
 _MINUS_INFINITY = Quantity(Formula((complex(-math.inf),)), "-∞")
 _FIXED: dict[str, Value] = {
-    **dict.fromkeys(("∞", "+∞", "+ ∞", "inf", "infinity"), _INFINITY),
+    **dict.fromkeys(("∞", "+∞", "+ ∞", "inf", "infinity", "infinitely many"), _INFINITY),
     **dict.fromkeys(("-∞", "- ∞", "-inf", "-infinity"), _MINUS_INFINITY),
-    **dict.fromkeys(("∅", "{}", "{ }", "empty set", "the empty set"), Collection((), "{}")),
+    **dict.fromkeys(("∅", "{}", "{ }", "empty set", "no solution", "no solutions"), Collection((), "{}")),
     "all real numbers": Collection((_MINUS_INFINITY, _INFINITY), "()"),
     "[]": Collection((), "[]"),
 }
@@ -97,7 +99,9 @@ _FIXED: dict[str, Value] = {
 @lru_cache(4096)
 def read(text: str) -> Value:
     """The value of `text`, which is in plain notation."""
-    return (len(text) <= LONGEST and _value(_FOR_ALL.sub("", text), 0)) or Wording(text)
+    return (
+        len(text) <= LONGEST and not _PROSE.search(text) and _value(_FOR_ALL.sub("", text), 0)
+    ) or Wording(text)
 
 
 def _value(text: str, depth: int) -> Value | None:
@@ -119,6 +123,8 @@ def _value(text: str, depth: int) -> Value | None:
         return _equality(parts, depth)
     if len(parts := split(text, _ORDER)) > 1:
         return _interval(parts, _ORDER.findall(text), depth)
+    if len(parts := text.split("≠")) == 2 and _VARIABLE.fullmatch(parts[0].strip()):
+        return _collection([f"(-∞,{parts[1]})", f"({parts[1]},∞)"], "{}", depth)
     if is_bracketed(text) and (inside := _inside(text, depth)):
         return inside
     if text.count("±") == 1:
@@ -158,7 +164,7 @@ def _equality(sides: list[str], depth: int) -> Value | None:
     if first and not first.variables:
         return last
     difference = evaluate(f"({sides[0]})-({sides[1]})") if len(sides) == 2 else None
-    return Equation(difference) if difference else None
+    return Equation(difference, last) if difference else None
 
 
 def _interval(parts: list[str], signs: list[str], depth: int) -> Collection | None:
@@ -182,7 +188,7 @@ def _quantity(text: str) -> Quantity | None:
     if _NO_SUM.fullmatch(text):
         return None
     if (in_base := _BASE.fullmatch(text)) and (digits := _decimal(in_base[1])):
-        return replace(digits, unit=re.sub("[{}]", "", in_base[2]))
+        return replace(digits, unit=re.sub("[{} ]", "", in_base[2]))
     if (scale := _SCALE.search(text)) and (number := _decimal(text[: scale.start()])) and number.precision:
         times, unit = SCALES[scale[1]], text[scale.end() :].strip()
         if unit and not (_UNIT.fullmatch(unit) and is_unit(unit)):
@@ -222,7 +228,7 @@ def _in_one_unit(text: str) -> Quantity | None:
     return Quantity(Formula((total,)), str(total), parts[4])
 
 
-def unnamed(value: Value) -> Value:
+def unnamed(value: Value) -> Quantity | Equation | Collection | Wording:
     """`3` for `x = 3`, and for `3 or 3.0`."""
     if isinstance(value, Assignment):
         return unnamed(value.value)
