@@ -10,6 +10,8 @@ SIGNATURE = "signature"
 DAG = "dag"
 #: Finds the best path of a scored graph, for the recorder and the explorer.
 VALUE = "value"
+#: Its grades give way to those of any other plugin.
+GRADE = "grade"
 
 #: The metrics that are columns of the view `trace_summary`, each with its plugin.
 HEADLINE_METRICS = {

@@ -16,6 +16,17 @@ def _awkward_traces() -> dict[str, Trace]:
         "an empty trace": Trace(problem="Say it, say it."),
         "a chain": Trace([Node(1, "Let x be 2."), Node(2, "So 2x = 4.")], problem="Find 2x.", answer="4"),
         "a chain of odd text": Trace([Node(1, ""), Node(2, "<b>'%s\0 答えは４です。🍐")]),
+        **{
+            f"sample {number} of a problem and an episode": Trace(
+                [Node(1, f"It is {answer}.")],
+                problem="Add 2 and 2.",
+                answer=answer,
+                expected="4",
+                episode="run",
+                turn=number,
+            )
+            for number, answer in enumerate(("4", "5", None), 1)
+        },
         "a graph": Trace(thoughts, [Edge(1, 5, "use")]),
         "a graph with a cycle": Trace(thoughts, [Edge(1, 5), Edge(5, 1)]),
         "a graph with a dangling edge": Trace(thoughts, [Edge(5, 9)]),

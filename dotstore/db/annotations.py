@@ -4,16 +4,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from sqlalchemy import bindparam, insert, select, tuple_, update
+from sqlalchemy import insert, select, tuple_
 
 from dotstore.db import schema as s
 from dotstore.db.dialects import Connection, Database
-from dotstore.db.history import refresh_step_types
+from dotstore.db.history import refresh_grades, refresh_step_types
 from dotstore.db.load import load_annotations
 from dotstore.db.statements import chunks, select_in, transact
 from dotstore.db.types import now
 from dotstore.errors import NotFoundError, UsageError
-from dotstore.model.annotation import GRADES, Annotation, annotated_grades
+from dotstore.model.annotation import GRADES, Annotation
 from dotstore.reading.draft import Draft
 
 #: The author of a grade that arrived in a log begins with this, and ends with the file's path.
@@ -56,12 +56,7 @@ def append(connection: Connection, notes: Sequence[tuple[int, Annotation]]) -> N
 def apply(connection: Connection, ids: Sequence[int]) -> None:
     """Bring the overridden columns of these traces in line with their annotations."""
     notes = load_annotations(connection, ids)
-    grades = {trace_id: annotated_grades(listed) for trace_id, listed in notes.items()}
-    for name in GRADES:
-        if rows := [
-            {"trace": trace_id, name: given[name]} for trace_id, given in grades.items() if name in given
-        ]:
-            connection.execute(update(s.traces).where(s.traces.c.id == bindparam("trace")), rows)
+    refresh_grades(connection, ids)
     refresh_step_types(
         connection, [i for i, listed in notes.items() if any(n.name == "step_type" for n in listed)]
     )
@@ -79,8 +74,11 @@ def missing_nodes(connection: Connection, notes: Iterable[tuple[int, Annotation]
     return pairs
 
 
-def merge_from_logs(connection: Connection, arrivals: Sequence[tuple[int, str, Draft]]) -> None:
-    """Known traces have arrived again, each as (id, path, draft): keep any grade or annotation that is new."""
+def merge_from_logs(connection: Connection, arrivals: Sequence[tuple[int, str, Draft]]) -> set[int]:
+    """Known traces have arrived again, each as (id, path, draft): keep any grade or annotation that is new.
+
+    Returns the traces that got one.
+    """
     ids = sorted({arrival[0] for arrival in arrivals})
     traces = s.traces.c
     query = (
@@ -99,6 +97,7 @@ def merge_from_logs(connection: Connection, arrivals: Sequence[tuple[int, str, D
         held[trace_id] += notes
         new += [(trace_id, note) for note in notes]
     append(connection, new)
+    return {trace_id for trace_id, _ in new}
 
 
 def _is_among(note: Annotation, held: Iterable[Annotation]) -> bool:

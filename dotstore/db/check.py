@@ -47,11 +47,13 @@ def _broken_rules(connection: Connection) -> Iterator[str]:
 
     has_error = exists().where(s.findings.c.trace_id == traces.id, s.findings.c.severity == "error")
     has_record = exists().where(s.records.c.hash == traces.record_hash)
+    has_prompt = exists().where(s.problems.c.hash == traces.problem_hash)
     rules: list[tuple[Any, ColumnElement[bool], str]] = [
         (traces.id, traces.node_count != counted(s.nodes), "node_count differs from the nodes"),
         (traces.id, traces.edge_count != counted(s.edges), "edge_count differs from the edges"),
         (traces.id, traces.valid == has_error, "valid differs from the findings"),
         (traces.id, traces.record_hash.is_not(None) & ~has_record, "the source record is missing"),
+        (traces.id, traces.problem_hash.is_not(None) & ~has_prompt, "the problem is missing"),
     ]
     for table in s.PER_TRACE:
         rules.append(
@@ -63,7 +65,7 @@ def _broken_rules(connection: Connection) -> Iterator[str]:
     for trace_id, is_broken, what in rules:
         count, first = connection.execute(select(func.count(), func.min(trace_id)).where(is_broken)).one()
         if count:
-            yield f"{trace_id.table.name}: {what} in {count} rows, first for trace {first}"
+            yield f"{trace_id.table.name.removeprefix('_')}: {what} in {count} rows, first for trace {first}"
 
 
 def _damaged_records(connection: Connection) -> Iterator[str]:

@@ -4,15 +4,18 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Row, delete, exists, func, insert, literal, select, update
+from sqlalchemy import Row, bindparam, delete, exists, func, insert, literal, select, update
 
 from dotstore.db import schema as s
 from dotstore.db.dialects import Connection
+from dotstore.db.load import load_annotations
 from dotstore.db.result_tables import RESULT_TABLES, column_of
 from dotstore.db.rows import RowBuilder
 from dotstore.db.statements import chunks, execute_in, select_in
 from dotstore.db.types import Time, now
-from dotstore.pipeline.run import Analysis
+from dotstore.model.grading import grades_in_force
+from dotstore.model.results import Grade
+from dotstore.pipeline.run import IN_FORCE, Analysis
 
 _runs = s.plugin_runs.c
 
@@ -85,6 +88,7 @@ def save_runs(
         for table, columns in tables.items():
             connection.bulk_insert(table, columns)
         refresh_verdicts(connection, ids)
+        refresh_grades(connection, ids)
     relabelled = [
         head.id
         for head in heads
@@ -162,6 +166,27 @@ def refresh_verdicts(connection: Connection, ids: Iterable[int]) -> None:
                 .where(nodes.trace_id.in_(marked), nodes.status.is_distinct_from(mark))
                 .values(status=mark)
             )
+
+
+def refresh_grades(connection: Connection, ids: Sequence[int]) -> None:
+    """Derive `traces.correct`, `reward`, `graded_by` and `final_answer` again."""
+    traces, given = s.traces.c, s.grades.c
+    grades: dict[int, dict[str, Grade]] = defaultdict(dict)
+    for row in select_in(connection, select(s.grades), given.trace_id, ids):
+        grades[row.trace_id][row.plugin] = Grade(row.correct, row.final_answer)
+    notes = load_annotations(connection, ids)
+    query = select(
+        traces.id, traces.logged_correct, traces.logged_reward, *(traces[name] for name in IN_FORCE)
+    )
+    changed = []
+    for row in select_in(connection, query, traces.id, ids):
+        values = {"reward": row.logged_reward} | grades_in_force(
+            row.logged_correct, notes[row.id], grades[row.id]
+        )
+        if any(getattr(row, name) != values[name] for name in IN_FORCE):
+            changed.append(values | {"trace": row.id})
+    if changed:
+        connection.execute(update(s.traces).where(traces.id == bindparam("trace")), changed)
 
 
 def refresh_step_types(connection: Connection, ids: Iterable[int]) -> None:

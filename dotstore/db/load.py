@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Select, select
 
+from dotstore.db import problems
 from dotstore.db import schema as s
 from dotstore.db.abbreviations import FROM_THE_LOG
 from dotstore.db.dialects import Connection, Database
@@ -15,6 +16,7 @@ from dotstore.model.annotation import Annotation
 from dotstore.model.graph import Edge, Node
 from dotstore.model.result_kinds import ResultKind
 from dotstore.model.results import Results, Status
+from dotstore.model.tool_call import ToolCall
 from dotstore.model.trace import FIELDS, Trace
 from dotstore.pipeline.run import Analysis
 
@@ -58,18 +60,27 @@ def load_logged(connection: Connection, ids: Sequence[int]) -> dict[int, Trace]:
         s.statuses, "node_id mark by_node set_by", "position", s.statuses.c.plugin.is_(None)
     )
     statuses = _by_trace(connection, status_query, ids, Status)
+    call_query = _ordered(s.tool_calls, "name arguments result is_error call_id episode", "position")
+    calls = _by_trace(connection, call_query, ids, ToolCall)
     annotations = load_annotations(connection, ids)
+    rows = list(select_in(connection, select(s.traces).order_by(s.traces.c.id), s.traces.c.id, ids))
+    long = problems.read(connection, {row.problem_hash for row in rows if row.problem_hash})
     return {
         row.id: Trace(
             nodes[row.id],
             edges[row.id],
             statuses[row.id],
             row.entrypoints or (),
+            tool_calls=calls[row.id],
             annotations=annotations[row.id],
             **{name: getattr(row, name) for name in _COPIED}
-            | {"correct": row.logged_correct, "reward": row.logged_reward},
+            | {
+                "correct": row.logged_correct,
+                "reward": row.logged_reward,
+                "problem": long.get(row.problem_hash, row.problem),
+            },
         )
-        for row in select_in(connection, select(s.traces).order_by(s.traces.c.id), s.traces.c.id, ids)
+        for row in rows
     }
 
 

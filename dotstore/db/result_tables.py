@@ -10,7 +10,18 @@ from sqlalchemy import ColumnElement, Table, Text, literal_column
 from dotstore.db import schema as s
 from dotstore.db.abbreviations import FROM_THE_LOG, USUAL, spelled_out
 from dotstore.model.result_kinds import KINDS, ResultKind
-from dotstore.model.results import Artifact, Finding, Label, Link, Metric, Signature, Status
+from dotstore.model.results import (
+    Artifact,
+    Candidate,
+    Finding,
+    Grade,
+    Label,
+    Link,
+    Metric,
+    Segment,
+    Signature,
+    Status,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,4 +71,7 @@ RESULT_TABLES = (
     ResultTable(KINDS[Status], s.statuses),
     ResultTable(KINDS[Artifact], s.artifacts),
     ResultTable(KINDS[Signature], s.signatures, counter=None),
+    ResultTable(KINDS[Grade], s.grades, counter=None),
+    ResultTable(KINDS[Segment], s.segments, renamed={"first": "first_node", "last": "last_node"}),
+    ResultTable(KINDS[Candidate], s.candidates),
 )

@@ -13,10 +13,10 @@ from dotstore.db.abbreviations import FROM_THE_LOG, USUAL, shortened
 from dotstore.db.result_tables import RESULT_TABLES, ResultTable
 from dotstore.db.tabulate import Tables, Tabulator, transposed
 from dotstore.db.types import now, plain, time_text
-from dotstore.model.annotation import annotated_grades
 from dotstore.model.clean import clean_json, dump_json
 from dotstore.model.columns import Columns
 from dotstore.model.results import Status
+from dotstore.model.tool_call import ToolCall
 from dotstore.model.trace import FIELDS, Trace
 from dotstore.pipeline.collect import NO_RESULTS
 from dotstore.pipeline.run import Analysis
@@ -46,7 +46,7 @@ class RowBuilder:
             for column in tables[name].keys() & USUAL[name].keys():
                 tables[name][column] = shortened(name, column, tables[name][column])
         tables |= {where.table.name: _result_columns(where, rows) for where, rows in self._results.items()}
-        return tables | {name: transposed(rows) for name, rows in self._single.items()}
+        return tables | {name: transposed(rows) for name, rows in self._single.items() if rows}
 
     def add_trace(self, index: int, analysis: Analysis, classifier: str) -> None:
         trace = analysis.analysed(classifier)
@@ -75,13 +75,15 @@ class RowBuilder:
             )
         if trace.statuses:
             self._add_results(_STATUSES, index, None, trace.statuses)
+        self._single["tool_calls"] += (
+            _call_row(index, *numbered) for numbered in enumerate(trace.tool_calls)
+        )
         if notes := trace.annotations:
             times = [time_text(note.created_at) or self._now for note in notes]
             self._many["annotations"].add(notes, "node_id name value author", owner, created_at=times)
         self.add_runs(index, analysis)
 
     def _add_head(self, index: int, logged: Trace, trace: Trace, classifier: str | None) -> None:
-        grades = {"correct": logged.correct, "reward": logged.reward} | annotated_grades(logged.annotations)
         has_entrypoints = trace.kind == "graph" or trace.entrypoints
         head = {
             "trace_id": index,
@@ -91,8 +93,11 @@ class RowBuilder:
             "created_at": time_text(trace.created_at),
             "ingested_at": self._now,
             "problem_key": trace.problem_key,
-            "correct": _flag(grades["correct"]),
-            "reward": grades["reward"],
+            "correct": _flag(trace.correct),
+            "reward": trace.reward,
+            "final_answer": trace.final_answer,
+            "graded_by": trace.graded_by,
+            "characters": len(trace.reasoning),
             "logged_correct": _flag(logged.correct),
             "logged_reward": logged.reward,
             "lower_is_better": _flag(trace.lower_is_better),
@@ -135,6 +140,19 @@ class RowBuilder:
             self._many[where.table.name].add(items, " ".join(where.columns), owner, **numbers)
         else:
             self._results[where] += zip(repeat(index), repeat(plugin), range(len(items)), items)
+
+
+def _call_row(index: int, position: int, call: ToolCall) -> dict[str, Any]:
+    return {
+        "trace_id": index,
+        "position": position,
+        "call_id": call.call_id,
+        "name": call.name,
+        "is_error": _flag(call.is_error),
+        "episode": call.episode,
+        "arguments": None if call.arguments is None else dump_json(call.arguments),
+        "result": call.result,
+    }
 
 
 def _result_columns(where: ResultTable, rows: Sequence[tuple[Any, ...]]) -> dict[str, list[Any]]:

@@ -6,7 +6,19 @@ written and removed in one transaction instead, and `db check` looks for orphans
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    text,
+)
 from sqlalchemy import PrimaryKeyConstraint as PrimaryKey
 
 from dotstore.db.types import Hash, Id, Json, Pairs, Time, Words
@@ -38,8 +50,15 @@ def _by_trace(name: str, *items: Any, then: tuple[str, ...] = ()) -> Table:
     return Table(name, metadata, _required("trace_id", BigInteger), *items, Index(None, "trace_id", *then))
 
 
+def _where_given(name: str, column: str) -> Index:
+    """An index that costs nothing for the many rows in which its column is NULL."""
+    given = text(f"{column} is not null")
+    return Index(name, column, sqlite_where=given, postgresql_where=given)
+
+
+#: Behind the view `traces`: see `problems`. Its key and indexes keep the names of the first format.
 traces = _numbered(
-    "traces",
+    "_traces",
     _required("digest", Hash),
     Column("name", Text),
     _required("kind", Text),
@@ -80,9 +99,33 @@ traces = _numbered(
     Column("problem", Text),
     Column("answer", Text),
     _required("meta", Json),
-    Index(None, "digest", unique=True),
-    Index(None, "problem_key"),
-    Index(None, "record_hash"),
+    Column("final_answer", Text),
+    Column("graded_by", Text),
+    Column("sample", BigInteger),
+    Column("characters", BigInteger),
+    Column("problem_hash", Hash),
+    PrimaryKey("id", name="pk_traces"),
+    Index("ix_traces_digest", "digest", unique=True),
+    Index("ix_traces_problem_key", "problem_key"),
+    Index("ix_traces_record_hash", "record_hash"),
+    _where_given("ix_traces_episode", "episode"),
+    _where_given("ix_traces_problem_hash", "problem_hash"),
+)
+
+problems = Table("_problems", metadata, _required("hash", Hash), _required("text", Text), PrimaryKey("hash"))
+
+tool_calls = Table(
+    "tool_calls",
+    metadata,
+    _required("trace_id", BigInteger),
+    _required("position", Integer),
+    Column("call_id", Text),
+    _required("name", Text),
+    Column("is_error", Boolean),
+    Column("episode", Text),
+    Column("arguments", Json),
+    Column("result", Text),
+    PrimaryKey("trace_id", "position"),
 )
 
 nodes = _keyed(
@@ -180,6 +223,40 @@ signatures = Table(
     PrimaryKey("trace_id", "plugin"),
 )
 
+grades = _keyed(
+    "grades",
+    ("trace_id", "plugin"),
+    _required("trace_id", BigInteger),
+    _required("plugin", Text),
+    Column("correct", Boolean),
+    Column("final_answer", Text),
+    Column("method", Text),
+    Column("answer_key", Text),
+)
+
+segments = _keyed(
+    "segments",
+    ("trace_id", "plugin", "position"),
+    _required("trace_id", BigInteger),
+    _required("plugin", Text),
+    _required("position", Integer),
+    _required("first_node", BigInteger),
+    _required("last_node", BigInteger),
+    _required("kind", Text),
+    Column("outcome", Text),
+)
+
+candidates = _keyed(
+    "candidates",
+    ("trace_id", "plugin", "position"),
+    _required("trace_id", BigInteger),
+    _required("plugin", Text),
+    _required("position", Integer),
+    _required("node_id", BigInteger),
+    _required("value", Text),
+    Column("correct", Boolean),
+)
+
 plugin_runs = _keyed(
     "plugin_runs",
     ("trace_id", "plugin"),
@@ -272,6 +349,18 @@ origins = _keyed(
 records = Table(
     "_records", metadata, _required("hash", Hash), _required("body", LargeBinary), PrimaryKey("hash")
 )
+
+#: The words of a trace that its source record would not give again, as JSON compressed with Zstandard.
+transcripts = Table(
+    "_transcripts",
+    metadata,
+    _required("trace_id", BigInteger),
+    _required("body", LargeBinary),
+    PrimaryKey("trace_id"),
+)
+
+#: Traces whose groups an ingest has yet to run, each with the name of the plugin.
+touched = _numbered("_touched", _required("name", Text), _required("trace_id", BigInteger))
 
 #: Traces that ingest must not bring back.
 deleted = _keyed("_deleted", ("digest",), _required("digest", Hash), _required("deleted_at", Time))

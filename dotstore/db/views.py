@@ -4,9 +4,10 @@ docs/cookbook.md says what each column means. Casts keep a column's type the sam
 by trace nest no subquery in FROM and use no window, as either keeps a condition on `trace_id` from SQLite's keys.
 """
 
-from sqlalchemy import text
+from sqlalchemy import inspect, text
 
 from dotstore.builtin_names import HEADLINE_METRICS, SIGNATURE
+from dotstore.db import schema
 from dotstore.db.abbreviations import FROM_THE_LOG, spelled_out
 from dotstore.db.dialects import Connection
 from dotstore.model.graph import RELATIONS
@@ -17,31 +18,40 @@ _STEP_GROUPS = " union all ".join(
     for step_type, group in STEP_TYPES.items()
 )
 
+_WHOLE_PROBLEM = (
+    "coalesce(problem, (select p.text from _problems p where p.hash = t.problem_hash)) as problem"
+)
+_TRACES = "select {} from _traces t".format(
+    ", ".join(
+        _WHOLE_PROBLEM if c.name == "problem" else c.name for c in schema.traces.c if c.name != "problem_hash"
+    )
+)
+
 _ORIGINS = """
     select t.id as trace_id, s.id as source_id, s.path, o.place
-    from _origins o join traces t on t.digest = o.digest join sources s on s.id = o.source_id"""
+    from _origins o join _traces t on t.digest = o.digest join sources s on s.id = o.source_id"""
 
 # Without the rows of zeros, avg(share) would be over only those traces that have the type.
 _STEP_TYPE_SHARES = """
     select n.trace_id, n.step_type, count(*) as steps, cast(count(*) as double precision) / max(t.node_count) as share
-    from nodes n join traces t on t.id = n.trace_id
+    from nodes n join _traces t on t.id = n.trace_id
     where n.step_type is not null group by n.trace_id, n.step_type
     union all
     select t.id, g.step_type, 0, 0.0
-    from traces t cross join step_groups g
+    from _traces t cross join step_groups g
     where exists (select 1 from nodes n where n.trace_id = t.id and n.step_type is not null)
       and not exists (select 1 from nodes n where n.trace_id = t.id and n.step_type = g.step_type)"""
 
 _STEP_TRANSITIONS = f"""
     select a.trace_id, a.step_type as from_type, b.step_type as to_type, count(*) as transitions
-    from traces t join nodes a on a.trace_id = t.id
+    from _traces t join nodes a on a.trace_id = t.id
     join nodes b on b.trace_id = a.trace_id
      and b.node_id = (select min(n.node_id) from nodes n where n.trace_id = a.trace_id and n.node_id > a.node_id)
     where t.kind = 'chain' and a.step_type is not null and b.step_type is not null
     group by a.trace_id, a.step_type, b.step_type
     union all
     select e.trace_id, a.step_type, b.step_type, count(distinct cast(e.src as text) || ' ' || cast(e.dst as text))
-    from traces t cross join _edges e
+    from _traces t cross join _edges e
     join nodes a on a.trace_id = e.trace_id and a.node_id = e.src
     join nodes b on b.trace_id = e.trace_id and b.node_id = e.dst
     where t.kind = 'graph' and e.trace_id = t.id and e.plugin = '{FROM_THE_LOG}'
@@ -73,8 +83,9 @@ def _trace_summary(week: str) -> str:
                t.valid, t.node_count, t.edge_count, t.output_tokens, t.reasoning_tokens, s.depth, s.branching,
                {metrics},
                (select count(*) from findings f where f.trace_id = t.id and f.severity = 'error') as errors,
-               (select count(*) from findings f where f.trace_id = t.id and f.severity = 'warning') as warnings
-        from traces t left join signatures s on s.trace_id = t.id and s.plugin = '{SIGNATURE}'"""
+               (select count(*) from findings f where f.trace_id = t.id and f.severity = 'warning') as warnings,
+               t.final_answer, t.graded_by, t.sample, t.characters, t.episode, t.turn
+        from _traces t left join signatures s on s.trace_id = t.id and s.plugin = '{SIGNATURE}'"""
 
 
 def _rollup(keys: str) -> str:
@@ -98,6 +109,7 @@ def definitions(connection: Connection) -> dict[str, str]:
     """Each view's query, after any view that it reads."""
     week = connection.week("coalesce(t.created_at, t.ingested_at)")
     return {
+        "traces": _TRACES,
         "edges": _edges("_edges"),
         "labels": _labels("_labels"),
         "edges_history": _edges("_edges_history", "version, fingerprint, replaced_at"),
@@ -118,5 +130,7 @@ def create_views(connection: Connection) -> None:
 
 
 def drop_views(connection: Connection) -> None:
-    for name in reversed(definitions(connection)):
-        connection.execute(text(f"drop view if exists {name}"))
+    """Those that exist: in an older format, a view's name may be a table's."""
+    present = set(inspect(connection).get_view_names())
+    for name in filter(present.__contains__, reversed(definitions(connection))):
+        connection.execute(text(f"drop view {name}"))

@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import select
 
+from dotstore.db import problems
 from dotstore.db import schema as s
 from dotstore.db.dialects import Connection
 from dotstore.db.statements import select_in
@@ -27,13 +28,14 @@ def insert_traces(
         return {}
     unnumbered = [index for index, head in heads.items() if "id" not in head]
     ids = {index: head["id"] for index, head in heads.items() if "id" in head}
-    ids.update(zip(unnumbered, connection.new_ids("traces", len(unnumbered)), strict=True))
+    ids.update(zip(unnumbered, connection.new_ids(s.traces.name, len(unnumbered)), strict=True))
     columns = with_ids(tables["traces"], ids)
     columns["id"] = columns.pop("trace_id")
     order = [index for index in tables["traces"]["trace_id"] if index in heads]
     for name in heads[order[0]].keys() - {"id"}:
         columns[name] = [heads[index][name] for index in order]
-    connection.bulk_insert("traces", columns)
+    problems.set_apart(connection, columns)
+    connection.bulk_insert(s.traces.name, columns)
     for table in tables.keys() - {"traces"}:
         if (columns := with_ids(tables[table], ids))["trace_id"]:
             connection.bulk_insert(table, columns)

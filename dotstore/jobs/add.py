@@ -6,10 +6,14 @@ from dotstore.db import deletion, settings, write
 from dotstore.db.dialects import Connection, Database
 from dotstore.db.rows import RowBuilder
 from dotstore.db.statements import transact
+from dotstore.jobs import groups
+from dotstore.jobs.backfill import Backfill
+from dotstore.jobs.executors import Executor
+from dotstore.jobs.monitor import Monitor
 from dotstore.model.identity import sha256_of
 from dotstore.model.trace import Trace
 from dotstore.pipeline.config import PluginConfig
-from dotstore.pipeline.run import Analysis, run_plugins
+from dotstore.pipeline.run import Analysis, run_before_storing
 
 
 def add_trace(database: Database, config: PluginConfig, trace: Trace, key: str | None) -> int:
@@ -21,9 +25,10 @@ def add_trace(database: Database, config: PluginConfig, trace: Trace, key: str |
     with database.reading() as connection:
         if trace_id := known(connection):
             return trace_id
-        plan = settings.recalled(connection, config).plan
+        settled = settings.recalled(connection, config)
+    plan = settled.plan
     analysis = Analysis(trace)
-    run_plugins(plan.stages()[0], [analysis], plan.classifier)
+    run_before_storing(plan, [analysis])
     builder = RowBuilder()
     builder.add_trace(0, analysis, plan.classifier)
 
@@ -36,4 +41,10 @@ def add_trace(database: Database, config: PluginConfig, trace: Trace, key: str |
             deletion.restore(connection, [digest])
         return write.insert_traces(connection, builder.tables(), {0: {"digest": digest}})[0]
 
-    return transact(database, work)
+    trace_id = transact(database, work)
+    for planned in plan.by_group:
+        if planned.plugin.default and planned.name not in analysis.held:
+            groups.run(
+                database, Backfill(database.location, settled), planned, [trace_id], Executor(), Monitor()
+            )
+    return trace_id

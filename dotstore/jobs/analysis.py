@@ -1,15 +1,17 @@
-"""`analyze`: bring stored traces up to date, first with the quick plugins and then with the slow ones."""
+"""`analyze`: bring stored traces up to date, first with the quick plugins and then with the rest."""
 
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import closing
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+from dotstore.db import groups as group_notes
 from dotstore.db import query, settings
 from dotstore.db.dialects import Connection, Database
 from dotstore.db.statements import transact
 from dotstore.hooks.plugin import CLASSIFIER
-from dotstore.jobs import backfill, paced
+from dotstore.jobs import backfill, groups, paced, status
 from dotstore.jobs.backfill import Backfill
 from dotstore.jobs.executors import Executor, Workers
 from dotstore.jobs.monitor import Monitor
@@ -44,13 +46,13 @@ def analyze(
     task = Backfill(database.location, settled, _forced(settled) if request.force else frozenset())
     monitor.receipt.warnings += settings.warnings_about(settled)
     if request.dry_run:
-        monitor.receipt.add(backfill.count_due(database, task, ids))
+        monitor.receipt.add(status.count_due(database, task, ids))
         return monitor.receipt
     batches = backfill.due_batches(database, task, ids)
     with request.workers.executor(database, settled, backfill.size_of(batches[1:])) as executor:
         transact(database, settle)
-        run_quick(task, batches, executor, monitor)
-    run_slow(database, task, ids, monitor)
+        monitor.run(executor, backfill.run_batch, task, batches)
+        run_late(database, task, ids, executor, monitor)
     return monitor.receipt
 
 
@@ -62,19 +64,33 @@ def _forced(config: PluginConfig) -> frozenset[str]:
     )
 
 
-def run_quick(task: Backfill, batches: Sequence[list[int]], executor: Executor, monitor: Monitor) -> None:
-    done, total = 0, sum(map(len, batches))
-    with closing(executor.map(backfill.run_batch, task, ((len(ids), ids) for ids in batches))) as results:
-        for count, receipt in results:
-            done += count
-            monitor.add(receipt, done, total)
-            if done < total and monitor.should_stop():
-                return
-
-
-def run_slow(database: Database, task: Backfill, ids: Sequence[int], monitor: Monitor) -> None:
-    """These run in this process whatever the executor, so that their concurrency can be held to."""
-    for planned in () if monitor.has_stopped else task.stages()[1]:
+def run_late(
+    database: Database,
+    task: Backfill,
+    ids: Sequence[int],
+    executor: Executor,
+    monitor: Monitor,
+    *,
+    touched: bool = False,
+) -> None:
+    """Run the plugins that are slow, paid or by group. With `touched`, also on the groups that ingests have noted."""
+    reached: dict[str, set[int]] = {}
+    for planned in task.stages()[1]:
+        if monitor.has_stopped:
+            return
+        # A group's run changes the results of all its members, and so what reads them, unless that costs money.
+        inputs = planned.inputs if planned.plugin.default else ()
+        chosen = reached[planned.name] = set(ids).union(*(reached.get(name, ()) for name in inputs))
         # A second job waits here and then finds nothing due, rather than paying for the same results.
-        with database.sole_runner(planned.name):
-            paced.run(database, task, planned, ids, monitor)
+        is_free = planned.group_by and planned.plugin.default
+        with nullcontext() if is_free else database.sole_runner(planned.name):
+            if not planned.group_by:
+                paced.run(database, task, planned, sorted(chosen), monitor)
+                continue
+            with database.reading() as connection:
+                notes = group_notes.touched(connection, planned) if touched else {}
+            chosen.update(
+                groups.run(database, task, planned, sorted({*chosen, *notes.values()}), executor, monitor)
+            )
+            if notes and not monitor.has_stopped:
+                transact(database, partial(group_notes.forget_touched, note_ids=notes))

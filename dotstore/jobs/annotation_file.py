@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from dotstore.db import annotations, query
+from dotstore.db import annotations, problems, query
 from dotstore.db import schema as s
 from dotstore.db.dialects import Connection, Database
 from dotstore.db.load import load_annotations
@@ -175,7 +175,8 @@ class _Finder:
         """One pass over `traces`, where a query for each row would scan it each time."""
         if names not in self._indexes:
             index = self._indexes[names] = defaultdict(list)
-            columns = [s.traces.c.id if name in ("trace", "trace_id") else s.traces.c[name] for name in names]
+            named = {"trace": s.traces.c.id, "trace_id": s.traces.c.id, "problem": problems.WHOLE}
+            columns = [named[name] if name in named else s.traces.c[name] for name in names]
             with self._database.reading() as connection:
                 for trace_id, *values in connection.execute(
                     select(s.traces.c.id.label("_"), *columns).order_by(s.traces.c.id)

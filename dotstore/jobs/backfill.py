@@ -1,9 +1,9 @@
 """Find the stored traces whose results are missing, stale or failed, and bring a batch of them up to date."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from typing import TypeVar
 
 from sqlalchemy import select
 
@@ -16,6 +16,8 @@ from dotstore.jobs.receipt import AnalysisReceipt
 from dotstore.pipeline.config import PluginConfig
 from dotstore.pipeline.plan import PlannedPlugin
 from dotstore.pipeline.run import Analysis, run_plugins
+
+T = TypeVar("T")
 
 BATCH_NODES = 12_000
 BATCH_TRACES = 1000
@@ -37,16 +39,6 @@ class Backfill:
             for stage in self.config.plan.stages()
         )
         return quick, slow
-
-
-def count_due(database: Database, task: Backfill, ids: Sequence[int]) -> AnalysisReceipt:
-    due: Counter[str] = Counter()
-    quick, slow = task.stages()
-    for chunk in chunks(ids):
-        with database.reading() as connection:
-            for analysis in load_analyses(connection, chunk):
-                due.update(analysis.rehearse([*quick, *slow], task.force))
-    return AnalysisReceipt(ran=due.total(), plugins=due)
 
 
 def due_batches(
@@ -72,17 +64,18 @@ def due_batches(
             queue = failed if any(planned.name in analysis.failed for planned in stage) else untried
             if analysis.rehearse(stage, task.force) or switched:
                 queue.append((head.id, head.node_count))
-    return _batched([*untried, *failed])
+    return batched([*untried, *failed], BATCH_TRACES)
 
 
-def _batched(node_counts: Iterable[tuple[int, int]]) -> list[list[int]]:
-    batches: list[list[int]] = []
+def batched(node_counts: Iterable[tuple[T, int]], most: int) -> list[list[T]]:
+    """Items in batches of about equal text, and at most `most` in each."""
+    batches: list[list[T]] = []
     nodes = BATCH_NODES
-    for trace_id, count in node_counts:
-        if nodes >= BATCH_NODES or len(batches[-1]) >= BATCH_TRACES:
+    for item, count in node_counts:
+        if nodes >= BATCH_NODES or len(batches[-1]) >= most:
             batches.append([])
             nodes = 0
-        batches[-1].append(trace_id)
+        batches[-1].append(item)
         nodes += count
     return batches
 
@@ -109,6 +102,13 @@ def run_batch(task: Backfill, ids: Sequence[int]) -> AnalysisReceipt:
 
 
 def save(database: Database, task: Backfill, analyses: Sequence[Analysis]) -> AnalysisReceipt:
+    receipt = receipt_for(analyses)
+    classifier = task.config.plan.classifier
+    transact(database, lambda connection: history.save_runs(connection, analyses, classifier, task.force))
+    return receipt
+
+
+def receipt_for(analyses: Sequence[Analysis]) -> AnalysisReceipt:
     receipt = AnalysisReceipt()
     for planned, _, outcome in (run for analysis in analyses for run in analysis.runs):
         receipt.plugins[planned.name] += 1
@@ -116,6 +116,4 @@ def save(database: Database, task: Backfill, analyses: Sequence[Analysis]) -> An
         receipt.skipped += outcome.state == "skipped"
     for analysis in analyses:
         receipt._add_failures(analysis.failures)
-    classifier = task.config.plan.classifier
-    transact(database, lambda connection: history.save_runs(connection, analyses, classifier, task.force))
     return receipt

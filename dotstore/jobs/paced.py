@@ -1,13 +1,13 @@
 """Run a slow or paid plugin a few calls at a time, committing each result the moment it arrives."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 from dotstore.db.dialects import Database
 from dotstore.db.runs import load_analyses
 from dotstore.db.statements import chunks
 from dotstore.jobs import backfill
 from dotstore.jobs.backfill import Backfill
+from dotstore.jobs.executors.threads import Threads
 from dotstore.jobs.monitor import Monitor
 from dotstore.jobs.receipt import AnalysisReceipt
 from dotstore.pipeline.plan import PlannedPlugin
@@ -22,7 +22,6 @@ def run(
 ) -> None:
     plugin = planned.plugin
     batches = backfill.due_batches(database, task, ids, [planned])
-    total = sum(map(len, batches))
     # A plugin that is here only because it waits for a paid one is free itself.
     size = backfill.BATCH_TRACES if plugin.default else _PAID_BATCH_TRACES if plugin.batch else 1
 
@@ -34,26 +33,8 @@ def run(
                 }
             yield from chunks((loaded[trace_id] for trace_id in batch if trace_id in loaded), size)
 
-    def call(analyses: list[Analysis]) -> AnalysisReceipt:
+    def call(_: None, analyses: list[Analysis]) -> AnalysisReceipt:
         run_plugins([planned], analyses, task.config.plan.classifier, task.force)
         return backfill.save(database, task, analyses)
 
-    running: set[Future[AnalysisReceipt]] = set()
-
-    def gather(most_left: int) -> None:
-        while len(running) > most_left:
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                running.remove(future)
-                part = future.result()
-                monitor.add(part, monitor.receipt.plugins[plugin.name] + part.plugins[plugin.name], total)
-
-    from concurrent.futures import ThreadPoolExecutor
-
-    # On Ctrl-C, leaving this block waits for the calls in flight, which are paid for and commit themselves.
-    with ThreadPoolExecutor(plugin.concurrency) as pool:
-        for analyses in calls():
-            gather(plugin.concurrency - 1)
-            if monitor.should_stop():
-                break
-            running.add(pool.submit(call, analyses))
-        gather(0)
+    monitor.run(Threads(plugin.concurrency), call, None, calls(), sum(map(len, batches)))

@@ -29,14 +29,21 @@ def copy_store(source: Database, target: Database) -> dict[str, int]:
             if "id" in table.c:
                 writer.set_last_id(table.name, reader.last_id(table.name))
     target.after_load()
-    private = (s.records.name, s.deleted.name, s.settings.name)  # The other private tables are behind views.
+    # The other private tables are behind views.
+    private = [
+        table.name for table in (s.records, s.problems, s.transcripts, s.touched, s.deleted, s.settings)
+    ]
     return {name.removeprefix("_"): count for name, count in counts.items() if name not in private}
 
 
 def _copy_table(source: Database, reader: Connection, writer: Connection, table: Table) -> int:
     # JSON goes as text, which keeps a JSON null apart from SQL's.
     query = select(*(cast(c, Text) if isinstance(c.type, Json | Words) else c for c in table.c))
-    size = _WIDE_ROWS if table in (s.traces, s.records, s.rejects) else _ROWS
+    size = (
+        _WIDE_ROWS
+        if table in (s.traces, s.records, s.problems, s.transcripts, s.tool_calls, s.rejects)
+        else _ROWS
+    )
     count = 0
     with source.explained():
         pieces = reader.execute(

@@ -15,7 +15,7 @@ def to_native(trace: Trace) -> dict[str, Any]:
     record["nodes"] = [_whole(node) for node in trace.nodes]
     if trace.entrypoints:
         record["entrypoints"] = trace.entrypoints
-    for name in ("edges", "statuses", "annotations"):
+    for name in ("edges", "statuses", "tool_calls", "annotations"):
         if items := getattr(trace, name):
             record[name] = [_whole(item) for item in items]
     native: dict[str, Any] = clean_json(record)
@@ -27,4 +27,8 @@ def _whole(item: Any) -> dict[str, Any]:
 
 
 def _present(item: Any, names: Iterable[str]) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(item, name)) not in (None, {})}
+    return {
+        name: value
+        for name in names
+        if (value := getattr(item, name)) is not None and (value != {} or name == "arguments")
+    }

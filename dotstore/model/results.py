@@ -106,7 +106,37 @@ class Signature:
     branching: int = 0
 
 
-Result = Metric | Finding | Label | Link | Status | Artifact | Signature
+@dataclass(frozen=True, slots=True)
+class Grade:
+    """Whether the answer is right, or None if the grader cannot tell."""
+
+    correct: bool | None
+    final_answer: str | None = None
+    method: str | None = None
+    #: The same for every spelling of one answer, such as 1/2 and 0.5. Majority votes count these.
+    answer_key: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """The steps from node `first` to node `last`, which do one thing, such as an attempt or a check."""
+
+    first: NodeId
+    last: NodeId
+    kind: Name
+    outcome: Name | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A value that a step puts forward as the answer."""
+
+    node_id: NodeId
+    value: str
+    correct: bool | None = None
+
+
+Result = Metric | Finding | Label | Link | Status | Artifact | Signature | Grade | Segment | Candidate
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -120,6 +150,9 @@ class Results:
     statuses: tuple[Status, ...] = ()
     artifacts: tuple[Artifact, ...] = ()
     signature: Signature | None = None
+    grade: Grade | None = None
+    segments: tuple[Segment, ...] = ()
+    candidates: tuple[Candidate, ...] = ()
 
     def metric(self, name: str, node_id: int | None = None) -> float | None:
         return next((m.value for m in self.metrics if m.name == name and m.node_id == node_id), None)

@@ -23,6 +23,9 @@ from dotstore.model.graph import (
     reconcile_statuses,
 )
 from dotstore.model.results import Finding, Results, Signature, Status
+from dotstore.model.tool_call import ToolCall
+from dotstore.model.transcript import Transcript
+from dotstore.wording import clipped
 
 if TYPE_CHECKING:
     import networkx
@@ -40,6 +43,7 @@ FIELDS: Mapping[str, type] = {
     "problem": str,
     "episode": str,
     "turn": int,
+    "sample": int,
     "answer": str,
     "expected": str,
     "correct": bool,
@@ -62,7 +66,7 @@ _CLEANERS: dict[type, Callable[[Any, str], Any]] = {
 _SCALARS = {name: _CLEANERS[kind] for name, kind in {**FIELDS, "format": str, "reader_version": str}.items()}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Trace:
     """A trace as its log gave it. Making one cleans it for storage, or raises `ValueError`.
 
@@ -89,6 +93,7 @@ class Trace:
     problem: str | None = None
     episode: str | None = None
     turn: int | None = None
+    sample: int | None = field(default=None, compare=False)
     answer: str | None = None
     expected: str | None = None
     correct: bool | None = None
@@ -99,15 +104,19 @@ class Trace:
     output_tokens: int | None = None
     reasoning_tokens: int | None = None
     lower_is_better: bool | None = None
+    tool_calls: Sequence[ToolCall] = ()
     meta: Mapping[str, Any] = field(default_factory=dict)
 
     id: int | None = field(default=None, compare=False)
     digest: str | None = field(default=None, compare=False)
-    annotations: Sequence[Annotation] = field(default=(), compare=False, repr=False)
+    #: The short answer that a grader found, and whose `correct` is in force: `annotation`, `log` or a plugin's.
+    final_answer: str | None = field(default=None, compare=False)
+    graded_by: str | None = field(default=None, compare=False)
+    annotations: Sequence[Annotation] = field(default=(), compare=False)
     #: By plugin name. A plugin finds here only what it `requires` or `uses`.
-    results: Mapping[str, Results] = field(default_factory=dict, compare=False, repr=False)
+    results: Mapping[str, Results] = field(default_factory=dict, compare=False)
     #: By node id: the chosen classifier's main label, or a person's correction of it.
-    step_types: Mapping[int, str] = field(default_factory=dict, compare=False, repr=False)
+    step_types: Mapping[int, str] = field(default_factory=dict, compare=False)
 
     def __post_init__(self) -> None:
         values = self.__dict__
@@ -123,6 +132,9 @@ class Trace:
             (status.node_id for status in statuses),
         )
         values["nodes"], values["statuses"] = reconcile_statuses(clean_nodes(self.nodes, mentioned), statuses)
+        values["tool_calls"] = tuple(self.tool_calls)
+        if not all(isinstance(call, ToolCall) for call in self.tool_calls):
+            raise ValueError("tool_calls must be ToolCalls")
         values["annotations"] = tuple(self.annotations)
         values["meta"] = clean_meta(self.meta, "meta")
         if not self.kind:
@@ -140,6 +152,39 @@ class Trace:
         copy = object.__new__(type(self))
         object.__setattr__(copy, "__dict__", self.__dict__ | clean_values)
         return copy
+
+    def __repr__(self) -> str:
+        shown = {name: getattr(self, name) for name in ("id", "model", "problem", "final_answer", "correct")}
+        parts = [
+            f"{name}={clipped(value, 30) if isinstance(value, str) else value!r}"
+            for name, value in shown.items()
+            if value is not None
+        ]
+        return f"<Trace {' '.join([self.kind, f'nodes={len(self.nodes)}', *parts])}>"
+
+    @property
+    def _logged(self) -> Transcript:
+        """`_transcript` is no field, as it may be a function that asks the store."""
+        given = self.__dict__.get("_transcript") or Transcript()
+        transcript: Transcript = given() if callable(given) else given
+        return transcript
+
+    @property
+    def reasoning(self) -> str:
+        """The text that the steps were split from, exactly. Steps that came split are joined by blank lines."""
+        text = self._logged.reasoning
+        return "\n\n".join(self.texts) if text is None else text
+
+    @property
+    def reply(self) -> str | None:
+        """The completion as logged, with any think tags."""
+        return self.answer if self._logged.reply is None else self._logged.reply
+
+    @property
+    def messages(self) -> list[Mapping[str, Any]]:
+        """What the model was given for this turn, system prompt included. Without more in the log, its problem."""
+        asked = [{"role": "user", "content": self.problem}] if self.problem else []
+        return [dict(message) for message in self._logged.messages or asked]
 
     @property
     def node_ids(self) -> Sequence[int]:

@@ -37,6 +37,15 @@ class PlannedPlugin:
     def name(self) -> str:
         return self.plugin.name
 
+    @cached_property
+    def group_by(self) -> Sequence[str]:
+        return self.plugin.group_by
+
+    @cached_property
+    def fingerprint_alone(self) -> str:
+        """Of a group plugin's run on a trace that is in no group, which is skipped whatever its inputs."""
+        return _short_hash(self.identity, "in no group")
+
     def fingerprint(self, held: Mapping[str, str], annotations: Sequence[Annotation] = ()) -> str:
         """Of a run on a trace that has these annotations, and results with the fingerprints in `held`."""
         seen = None
@@ -61,15 +70,20 @@ class Plan:
     classifier: str
 
     def stages(self) -> tuple[list[PlannedPlugin], list[PlannedPlugin]]:
-        """The plugins that run with the batch, then the slow or paid ones and whatever waits for them."""
+        """The plugins that run with the batch, then those that are slow, paid or by group, and what waits for them."""
         waiting: set[str] = set()
         for name in self.active:
-            if not self.plugins[name].plugin.default or waiting.intersection(self.plugins[name].inputs):
+            planned = self.plugins[name]
+            if not planned.plugin.default or planned.group_by or waiting.intersection(planned.inputs):
                 waiting.add(name)
         return (
             [self.plugins[name] for name in self.active if name not in waiting],
             [self.plugins[name] for name in self.active if name in waiting],
         )
+
+    @property
+    def by_group(self) -> list[PlannedPlugin]:
+        return [self.plugins[name] for name in self.active if self.plugins[name].group_by]
 
 
 def make_plan(

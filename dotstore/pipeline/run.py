@@ -11,15 +11,20 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from dotstore.hooks.plugin import CLASSIFIER, Skip
-from dotstore.model.annotation import annotated_grades, annotated_step_types
+from dotstore.model.annotation import Annotation, annotated_step_types
 from dotstore.model.clean import clean_text
+from dotstore.model.grading import grades_in_force
+from dotstore.model.identity import sha256_of
 from dotstore.model.results import Results
 from dotstore.model.trace import Trace
 from dotstore.pipeline.collect import NO_RESULTS, collect
 from dotstore.pipeline.deadline import within
-from dotstore.pipeline.plan import PlannedPlugin
+from dotstore.pipeline.plan import Plan, PlannedPlugin
 
 State = Literal["ok", "failed", "skipped"]
+
+#: A group plugin sees these as they stand in the store, whoever gave them, and runs again when they change.
+IN_FORCE = ("correct", "reward", "final_answer", "graded_by")
 
 FIRST_BACKOFF_SECONDS = 0.5
 LONGEST_BACKOFF_SECONDS = 30.0
@@ -49,6 +54,9 @@ class Analysis:
     stored_at: datetime | None = None
     #: What has run since, as (planned, fingerprint, outcome).
     runs: list[tuple[PlannedPlugin, str, Outcome]] = field(default_factory=list)
+    #: For group plugins: its digest, its key and its grades in force; and by plugin, a hash of its whole group.
+    columns: Mapping[str, Any] = field(default_factory=dict)
+    group_hashes: dict[str, str] = field(default_factory=dict)
     _main_labels: tuple[Results, dict[int, str]] | None = None
 
     def recall(
@@ -81,6 +89,8 @@ class Analysis:
         return not blocked and (planned.name in force or self.is_due(planned))
 
     def fingerprint(self, planned: PlannedPlugin) -> str:
+        if planned.group_by:
+            return self.group_hashes.get(planned.name, planned.fingerprint_alone)
         return planned.fingerprint(self.held, self.trace.annotations)
 
     def record(self, planned: PlannedPlugin, outcome: Outcome) -> None:
@@ -128,20 +138,29 @@ class Analysis:
         if classifier in results and CLASSIFIER in (*planned.plugin.requires, *planned.plugin.uses):
             results = _WithAlias(results, classifier)
         annotations = self.trace.annotations if planned.reads_annotations else ()
+        grades = (
+            {name: self.columns[name] for name in IN_FORCE}
+            if planned.group_by
+            else self._grades(results, annotations)
+        )
         return self.trace._with(
             results=results,
             step_types=self.step_types(classifier) if planned.reads_step_types else {},
             annotations=annotations,
             meta=pickle.loads(self._meta) if self.trace.meta else {},
-            **annotated_grades(annotations),
+            **grades,
         )
 
     def analysed(self, classifier: str) -> Trace:
         return self.trace._with(
             results=_WithAlias(self.results, classifier),
             step_types=self.step_types(classifier),
-            **annotated_grades(self.trace.annotations),
+            **self._grades(self.results, self.trace.annotations),
         )
+
+    def _grades(self, results: Mapping[str, Results], annotations: Sequence[Annotation]) -> dict[str, Any]:
+        given = {plugin: found.grade for plugin, found in results.items() if found.grade}
+        return grades_in_force(self.trace.correct, annotations, given)
 
 
 class _WithAlias(dict[str, Results]):
@@ -168,15 +187,73 @@ def run_plugins(
 ) -> None:
     """Bring each trace up to date with each plugin in turn."""
     for planned in stage:
-        due = [analysis for analysis in analyses if analysis.should_run(planned, force)]
-        for analysis, outcome in zip(due, _outcomes(planned, due, classifier), strict=True):
-            analysis.record(planned, outcome)
+        if planned.group_by:
+            groups, alone = grouped(planned, analyses)
+            _skip_alone(planned, alone)
+            due = [
+                members for members in groups.values() if any(x.should_run(planned, force) for x in members)
+            ]
+            for members in due:
+                _run(
+                    planned,
+                    [member for member in members if member.should_run(planned, [planned.name])],
+                    classifier,
+                )
+        else:
+            _run(
+                planned,
+                [analysis for analysis in analyses if analysis.should_run(planned, force)],
+                classifier,
+            )
 
 
-def _outcomes(planned: PlannedPlugin, analyses: Sequence[Analysis], classifier: str) -> list[Outcome]:
+def run_before_storing(plan: Plan, analyses: Sequence[Analysis]) -> None:
+    """Run the quick plugins on new traces. Groups wait for the store, but a trace that is in none need not."""
+    run_plugins(plan.stages()[0], analyses, plan.classifier)
+    for planned in plan.by_group:
+        _skip_alone(
+            planned, [x for x in analyses if any(getattr(x.trace, name) is None for name in planned.group_by)]
+        )
+
+
+def grouped(
+    planned: PlannedPlugin, analyses: Iterable[Analysis]
+) -> tuple[dict[tuple[Any, ...], list[Analysis]], list[Analysis]]:
+    """The groups by key, each member given its group's hash; and the traces that are in none."""
+    groups: dict[tuple[Any, ...], list[Analysis]] = {}
+    alone: list[Analysis] = []
+    for analysis in analyses:
+        if analysis.stored_at is None:
+            trace = analysis.analysed("")
+            analysis.columns = {
+                name: getattr(trace, name) for name in ("digest", *IN_FORCE, *planned.group_by)
+            }
+        key = tuple(analysis.columns[name] for name in planned.group_by)
+        (alone if None in key else groups.setdefault(key, [])).append(analysis)
+    for members in groups.values():
+        states = (
+            repr(
+                [planned.fingerprint(x.held, x.trace.annotations), *map(x.columns.get, ("digest", *IN_FORCE))]
+            )
+            for x in members
+        )
+        group_hash = sha256_of(sorted(states))[:16]
+        for member in members:
+            member.group_hashes[planned.name] = group_hash
+    return groups, alone
+
+
+def _skip_alone(planned: PlannedPlugin, analyses: Iterable[Analysis]) -> None:
+    for analysis in analyses:
+        if analysis.is_due(planned):
+            analysis.record(planned, _NOT_APPLICABLE)
+
+
+def _run(planned: PlannedPlugin, analyses: Sequence[Analysis], classifier: str) -> None:
     verdicts = [_admit(planned, analysis, classifier) for analysis in analyses]
     outcomes = iter(_run_all(planned, [verdict for verdict in verdicts if isinstance(verdict, Trace)]))
-    return [next(outcomes) if isinstance(verdict, Trace) else verdict for verdict in verdicts]
+    for analysis, verdict in zip(analyses, verdicts, strict=True):
+        analysis.record(planned, next(outcomes) if isinstance(verdict, Trace) else verdict)
 
 
 _NOT_APPLICABLE = Outcome("skipped")
@@ -204,6 +281,8 @@ def _admit(planned: PlannedPlugin, analysis: Analysis, classifier: str) -> Trace
 
 
 def _run_all(planned: PlannedPlugin, traces: list[Trace]) -> list[Outcome]:
+    if planned.group_by:
+        return _run_together(planned, traces) if traces else []
     if planned.plugin.batch and len(traces) > 1:
         start = time.perf_counter()
         try:
@@ -213,20 +292,22 @@ def _run_all(planned: PlannedPlugin, traces: list[Trace]) -> list[Outcome]:
         else:
             seconds = (time.perf_counter() - start) / len(traces)
             return [Outcome("ok", results, seconds=seconds) for results in batch]
-    return [_run_one(planned, trace) for trace in traces]
+    return [outcome for trace in traces for outcome in _run_together(planned, [trace])]
 
 
-def _run_one(planned: PlannedPlugin, trace: Trace) -> Outcome:
+def _run_together(planned: PlannedPlugin, traces: list[Trace]) -> list[Outcome]:
+    """One call, tried again as the plugin asks. The traces succeed or fail together."""
     start = time.perf_counter()
     attempt = 0
     while True:
         try:
-            [results] = _call(planned, [trace])
+            given = _call(planned, traces)
         except (Exception, SystemExit) as error:
             if isinstance(error, Skip) or attempt == planned.plugin.retries:
-                return _outcome_of(error, time.perf_counter() - start)
+                return [_outcome_of(error, (time.perf_counter() - start) / len(traces))] * len(traces)
         else:
-            return Outcome("ok", results, seconds=time.perf_counter() - start)
+            seconds = (time.perf_counter() - start) / len(traces)
+            return [Outcome("ok", results, seconds=seconds) for results in given]
         # Jitter keeps concurrent calls from hitting a rate limit together again.
         time.sleep(
             min(FIRST_BACKOFF_SECONDS * 2**attempt, LONGEST_BACKOFF_SECONDS) * random.uniform(0.75, 1.25)
@@ -239,8 +320,8 @@ def _call(planned: PlannedPlugin, traces: list[Trace]) -> list[Results]:
 
     def call() -> list[Results]:
         given = (
-            list(plugin.run(traces, **planned.options))
-            if plugin.batch
+            list(plugin.run(list(traces), **planned.options))
+            if plugin.batch or plugin.group_by
             else [plugin.run(traces[0], **planned.options)]
         )
         if len(given) != len(traces):

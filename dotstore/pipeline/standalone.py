@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from dotstore.errors import DotstoreError, UsageError
@@ -115,8 +116,12 @@ def validation_plan(registry: Registry, options: Mapping[str, Any] | None) -> Pl
 
 def run_or_raise(plan: Plan, traces: Iterable[Trace]) -> list[Analysis]:
     analyses = [Analysis(trace) for trace in traces]
+    # Groups may span batches, so the first group plugin and all after it see the traces together.
+    stage = [plan.plugins[name] for name in plan.active]
+    early = list(takewhile(lambda planned: not planned.group_by, stage))
     for batch in _batches(analyses):
-        run_plugins([plan.plugins[name] for name in plan.active], batch, plan.classifier)
+        run_plugins(early, batch, plan.classifier)
+    run_plugins(stage[len(early) :], analyses, plan.classifier)
     for analysis in analyses:
         for planned, _, outcome in analysis.runs:
             if outcome.state == "failed":

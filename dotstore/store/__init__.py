@@ -313,11 +313,9 @@ class Store:
 
     def plugins(self) -> Rows:
         """A row for each plugin and reader, with counts of fresh, stale, missing and failed traces."""
-        from dotstore.db.catalog import describe_plugins
+        from dotstore.jobs.status import describe_plugins
 
-        config = self._settled_config()
-        with self._database.reading() as connection:
-            return describe_plugins(connection, config)
+        return describe_plugins(self._database, self._settled_config())
 
     def delete(self, traces: References | None = None, *, where: str | None = None) -> DeletionReceipt:
         """Remove traces with all that belongs to them. Ingest brings them back only with `restore`."""

@@ -2,6 +2,7 @@
 
 import sqlalchemy as sa
 from alembic import op
+
 from dotstore.store.types import Hash, Id, Json, Time
 
 revision = "0001"

@@ -116,7 +116,7 @@ def next_release(store, tmp_path, monkeypatch):
             "import sqlalchemy as sa\nfrom alembic import op\n"
             f"revision, down_revision = 'next', '{version.HEAD}'\n"
             "def upgrade():\n"
-            "    with op.batch_alter_table('traces', table_kwargs={'sqlite_autoincrement': True}) as table:\n"
+            "    with op.batch_alter_table('_traces', table_kwargs={'sqlite_autoincrement': True}) as table:\n"
             "        table.add_column(sa.Column('mood', sa.Text))\n"
             "        table.alter_column('kind', nullable=True)\n"
             f"    {last_line}\n"
@@ -132,7 +132,7 @@ def test_an_older_store_is_migrated_on_opening_unless_that_is_off(next_release, 
     next_release("pass")
     assert "dotstore db upgrade" in cli("--no-migrate", "list", code=1).stderr
     cli("--no-migrate", "db", "upgrade")
-    query = "select mood, s.node_count from traces join trace_summary s on trace_id = id"
+    query = "select mood, s.node_count from _traces join trace_summary s on trace_id = id"
     assert cli.json("sql", query) == [{"mood": None, "node_count": 2}]
     assert cli.json("db", "check") == []
 

@@ -3,7 +3,8 @@
 import json
 
 RESULTS = ("edges", "statuses", "labels", "findings", "metrics", "artifacts", "signatures", "plugin_runs")
-PER_TRACE = ("nodes", "annotations", *RESULTS, *(f"{table}_history" for table in RESULTS))
+RESULTS += ("grades", "segments", "candidates")
+PER_TRACE = ("nodes", "tool_calls", "annotations", *RESULTS, *(f"{table}_history" for table in RESULTS))
 
 _OF_THE_RUN = {"id", "trace_id", "ingest_id", "source_id", "seconds", "bookmark", "created_at"}
 _OF_THE_RUN |= {"ingested_at", "ran_at", "replaced_at", "read_at"}
@@ -49,5 +50,5 @@ def by_digest(store, *ignored):
 
 def exactly(store):
     """Every row of every public table, ids and times included."""
-    tables = {row["table"] for row in store.schema() if row["kind"] == "table"} | set(PER_TRACE)
+    tables = {row["table"] for row in store.schema() if row["kind"] == "table"} | {"traces", *PER_TRACE}
     return {table: _comparable(store.sql(f"select * from {table}"), ()) for table in tables}

@@ -136,7 +136,7 @@ def test_a_backup_is_one_whole_file_and_never_overwrites(cli, filled, opened, tm
     ("damage", "report"),
     [
         ("delete from nodes where trace_id = 2 and node_id = 1", "node_count differs"),
-        ("delete from traces where id = 2", "nodes: the trace is missing"),
+        ("delete from _traces where id = 2", "nodes: the trace is missing"),
         ("delete from plugin_runs where plugin = 'rules'", "labels: the plugin's run is missing"),
         ("delete from _records", "the source record is missing"),
         ("update _records set body = substr(body, 1, 20)", "is damaged"),

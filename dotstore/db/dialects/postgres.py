@@ -128,7 +128,7 @@ class Postgres(Database):
         """Autovacuum takes a minute to notice new tables, and until then the planner has to guess."""
         with self.explained(), self._connected() as connection:
             connection.exec_driver_sql("set local default_statistics_target = 10")
-            for table in connection.relations("relname in ('traces', 'nodes', '_edges') and reltuples <= 0"):
+            for table in connection.relations("relname in ('_traces', 'nodes', '_edges') and reltuples <= 0"):
                 connection.exec_driver_sql(f"analyze (skip_locked) {table}")
             connection.commit()
 

@@ -125,7 +125,7 @@ class Sqlite(Database):
                 refused = code == "SQLITE_AUTH" or str(error).startswith("not authorized to use function")
                 if code == "SQLITE_INTERRUPT" or (refused and not authorizer.denied):
                     raise KeyboardInterrupt from None
-                if authorizer.denied or code == "SQLITE_READONLY":
+                if authorizer.denied or code == "SQLITE_READONLY" or str(error).startswith("cannot modify"):
                     raise QueryError("sql is read-only: that statement could change something") from error
                 raise QueryError(f"bad query: {error}") from error
 

@@ -73,7 +73,7 @@ def ingest(
     ):
         run = ingest_remotely if executor.is_remote else ingest_logs
         receipt.add(run(database, job, logs, executor, progress=progress))
-        run_deferred(database, job, logs, receipt, Monitor(flags.get("max_failures")))
+        run_deferred(database, job, logs, receipt, executor, Monitor(flags.get("max_failures")))
     return receipt
 
 
@@ -107,7 +107,9 @@ def follow(
                 database, config, work_size(database, job, logs)
             ) as executor:
                 receipt = ingest_logs(database, job, logs, executor, stop=stop, count_known=poll == 0)
-            run_deferred(database, job, logs, receipt, Monitor(flags.get("max_failures"), stop=stop))
+                run_deferred(
+                    database, job, logs, receipt, executor, Monitor(flags.get("max_failures"), stop=stop)
+                )
             receipt.ingest_id = job.ingest_id
             receipt.warnings += unsaid
             unsaid.clear()

@@ -1,11 +1,11 @@
 """Write one batch in one transaction: its traces and results, its rejects, and its files' progress."""
 
 import copy
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from operator import call
 from typing import Any
 
-from dotstore.db import annotations, deletion, ingests, origins, records, rejects, sources, write
+from dotstore.db import annotations, deletion, groups, ingests, origins, records, rejects, sources, write
 from dotstore.db.dialects import Connection, Database
 from dotstore.db.dialects.base import Finish
 from dotstore.db.origins import Origin
@@ -57,7 +57,10 @@ def commit(database: Database, job: Job, batch: Batch, prepared: Prepared, finis
         )
         source_ids = {visit: by_path[str(visit.log)] for visit in batch.visits}
         inserted = _store(connection, job, prepared, {i: accepted[i] for i in new}, source_ids)
-        _regrade(connection, [sample for index, sample in accepted.items() if index not in inserted])
+        regraded = _regrade(
+            connection, [sample for index, sample in accepted.items() if index not in inserted]
+        )
+        groups.touch(connection, job.config.plan.by_group, [*inserted.values(), *regraded])
         places = (
             Origin(source_ids[x.visit], x.digest, clean_text(x.record.place), x.slot, x.ordinal)
             for x in batch.samples
@@ -121,8 +124,8 @@ def _store(
     prepared: Prepared,
     samples: Mapping[int, ScannedSample],
     source_ids: Mapping[Visit, int],
-) -> Collection[int]:
-    """Write the samples' traces and source records. Returns the indexes of those that were not there before."""
+) -> Mapping[int, int]:
+    """Write the samples' traces and source records. Returns, by index, the ids of those that are new."""
     hash_of = {
         text: records.record_hash(text) for text in {sample.record.text for sample in samples.values()}
     }
@@ -144,11 +147,11 @@ def _store(
     with Background() as background:
         if texts := records.missing(connection, texts):
             background.start(records.compressed, texts)
-        write.insert_traces(connection, prepared.tables, new)
+        ids = write.insert_traces(connection, prepared.tables, new)
         records.insert(connection, background.wait())
     if job.restore:
         deletion.restore(connection, [head["digest"] for head in new.values()])
-    return new
+    return ids
 
 
 def _reject(
@@ -172,11 +175,12 @@ def _reject(
     rejects.blank_deleted(connection, {source_ids[r.visit] for r in refusals.values() if r.record.drafts})
 
 
-def _regrade(connection: Connection, known: Sequence[ScannedSample]) -> None:
+def _regrade(connection: Connection, known: Sequence[ScannedSample]) -> set[int]:
     graded = [x for x in known if x.draft.annotations or not x.draft.fields.keys().isdisjoint(GRADES)]
     ids = stored_ids(connection, {sample.digest for sample in graded})
     if arrivals := [(ids[x.digest], str(x.visit.log), x.draft) for x in graded if x.digest in ids]:
-        annotations.merge_from_logs(connection, arrivals)
+        return annotations.merge_from_logs(connection, arrivals)
+    return set()
 
 
 def _finish(connection: Connection, job: Job, finished: Mapping[Visit, int]) -> list[str]:

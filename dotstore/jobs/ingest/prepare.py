@@ -9,7 +9,7 @@ from dotstore.db.tabulate import Tables
 from dotstore.errors import ReadError
 from dotstore.jobs.ingest.job import Job
 from dotstore.model.trace import Trace
-from dotstore.pipeline.run import Analysis, Outcome, run_plugins
+from dotstore.pipeline.run import Analysis, Outcome, run_before_storing, run_plugins
 from dotstore.reading.draft import Draft
 
 #: How many traces of a dry run are shown.
@@ -42,10 +42,11 @@ def prepare(job: Job, drafts: Mapping[int, Draft]) -> Prepared:
             analyses[index] = Analysis(draft.build(job.config.registry.readers, job.reading.limits))
         except ReadError as cause:
             prepared.refused[index] = str(cause)
-    stage, _ = plan.stages()
     if job.dry_run:
-        stage = [planned for planned in stage if planned.plugin.kind == "validator"]
-    run_plugins(stage, list(analyses.values()), plan.classifier)
+        validators = [planned for planned in plan.stages()[0] if planned.plugin.kind == "validator"]
+        run_plugins(validators, list(analyses.values()), plan.classifier)
+    else:
+        run_before_storing(plan, list(analyses.values()))
     builder = RowBuilder()
     for index, analysis in analyses.items():
         error = next(

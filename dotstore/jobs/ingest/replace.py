@@ -44,13 +44,14 @@ def rebuild(
             reader_version=before.reader_version, correct=before.correct, reward=before.reward
         ):
             changed[index] = head
-        elif before.reader_version != after.reader_version:
-            connection.execute(
-                update(s.traces).where(_traces.id == head["id"]), {"reader_version": after.reader_version}
-            )
+        elif (before.reader_version, before.sample) != (after.reader_version, after.sample):
+            values = {"reader_version": after.reader_version, "sample": after.sample}
+            connection.execute(update(s.traces).where(_traces.id == head["id"]), values)
     ids = [head["id"] for head in changed.values()]
     _retire(connection, ids)
-    hashes = deletion.remove_rows(connection, ids, (s.nodes, s.edges, s.statuses))
+    hashes = deletion.remove_rows(
+        connection, ids, (s.nodes, s.edges, s.statuses, s.tool_calls, s.transcripts)
+    )
     tables = {name: columns for name, columns in prepared.tables.items() if name != "annotations"}
     write.insert_traces(connection, tables, changed)
     for index, head in changed.items():

@@ -141,18 +141,23 @@ def run_deferred(
     job: Job,
     logs: Sequence[LogPath],
     receipt: Receipt,
+    executor: Executor,
     monitor: Monitor,
 ) -> None:
-    """Run slow and paid plugins on the files' traces, now that those are safe, and whatever `--replace` made stale."""
-    if job.dry_run or not (job.replace or job.config.plan.stages()[1]):
+    """Run the late plugins, now that the traces are safe, and whatever `--replace` made stale."""
+    late_plugins = job.config.plan.stages()[1]
+    if job.dry_run or not (job.replace or late_plugins):
         return
-    with database.reading() as connection:
-        ids = origins.trace_ids(connection, map(str, logs))
+    ids = []
+    # A default group plugin needs only the groups that were touched, however much the files hold.
+    if job.replace or not all(planned.group_by and planned.plugin.default for planned in late_plugins):
+        with database.reading() as connection:
+            ids = origins.trace_ids(connection, map(str, logs))
     # What failed a moment ago is not tried again.
     task = backfill.Backfill(database.location, job.config, passed_over=frozenset(receipt.errors))
     if job.replace:
-        analysis.run_quick(task, backfill.due_batches(database, task, ids), Executor(), monitor)
-    analysis.run_slow(database, task, ids, monitor)
+        monitor.run(executor, backfill.run_batch, task, backfill.due_batches(database, task, ids))
+    analysis.run_late(database, task, ids, executor, monitor, touched=True)
     late = monitor.receipt
     receipt.add(
         Receipt(failed=late.failed, errors=late.errors, tracebacks=late.tracebacks, warnings=late.warnings)

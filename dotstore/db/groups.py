@@ -1,0 +1,93 @@
+"""Find the groups of stored traces that a plugin with `group_by` runs on, and those that an ingest has touched."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import delete, insert, literal, select
+
+from dotstore.db import schema as s
+from dotstore.db.dialects import Connection
+from dotstore.db.runs import load_analyses
+from dotstore.db.statements import chunks, execute_in, select_in
+from dotstore.pipeline.plan import PlannedPlugin
+from dotstore.pipeline.run import IN_FORCE, Analysis
+
+Key = tuple[Any, ...]
+
+_traces, _touched = s.traces.c, s.touched.c
+
+
+def keys_of(
+    connection: Connection, planned: PlannedPlugin, ids: Iterable[int]
+) -> tuple[list[Key], list[int]]:
+    """The groups of these traces, and those traces in no group that are not yet recorded as skipped."""
+    runs = s.plugin_runs.c
+    skipped = select(runs.fingerprint).where(runs.trace_id == _traces.id, runs.plugin == planned.name)
+    query = select(_traces.id, skipped.scalar_subquery(), *(_traces[name] for name in planned.group_by))
+    keys: dict[Key, None] = {}
+    alone = []
+    for trace_id, fingerprint, *key in select_in(connection, query.order_by(_traces.id), _traces.id, ids):
+        if None not in key:
+            keys[tuple(key)] = None
+        elif fingerprint != planned.fingerprint_alone:
+            alone.append(trace_id)
+    return list(keys), alone
+
+
+def member_ids(connection: Connection, planned: PlannedPlugin, keys: Collection[Key]) -> dict[Key, list[int]]:
+    columns = [_traces[name] for name in planned.group_by]
+    members: dict[Key, list[int]] = {key: [] for key in keys}
+    query = (
+        select(_traces.id, *columns).where(*(column.is_not(None) for column in columns)).order_by(_traces.id)
+    )
+    for trace_id, *key in select_in(connection, query, columns[0], {key[0] for key in keys}):
+        if tuple(key) in members:
+            members[tuple(key)].append(trace_id)
+    return members
+
+
+def load_members(
+    connection: Connection, planned: PlannedPlugin, ids: Sequence[int], *, whole: bool
+) -> list[Analysis]:
+    """With the columns that group them. Unless `whole`, only what tells whether they are due."""
+    analyses = load_analyses(connection, sorted(ids), [planned] if whole else None)
+    names = dict.fromkeys(("id", "digest", "node_count", *IN_FORCE, *planned.group_by))
+    query = select(*(_traces[name] for name in names))
+    rows = {row.id: row._asdict() for row in select_in(connection, query, _traces.id, ids)}
+    for analysis in analyses:
+        analysis.columns = rows[analysis.trace.id]
+    return analyses
+
+
+def lock(connection: Connection, ids: Iterable[int]) -> None:
+    """Keep other writers from changing these traces until this transaction ends."""
+    list(
+        select_in(
+            connection, select(_traces.id).order_by(_traces.id).with_for_update(), _traces.id, sorted(ids)
+        )
+    )
+
+
+def touch(connection: Connection, stage: Iterable[PlannedPlugin], ids: Collection[int]) -> None:
+    """Note that these traces are new or changed, in the transaction that made them so.
+
+    Only ingest reads these notes, to find its groups without looking at the rest, and those of a killed ingest.
+    """
+    for planned in stage:
+        grouped = select(literal(planned.name), _traces.id).where(
+            *(_traces[n].is_not(None) for n in planned.group_by)
+        )
+        for chunk in chunks(ids):
+            connection.execute(
+                insert(s.touched).from_select(["name", "trace_id"], grouped.where(_traces.id.in_(chunk)))
+            )
+
+
+def touched(connection: Connection, planned: PlannedPlugin) -> dict[int, int]:
+    """By the id of each note, its trace."""
+    query = select(_touched.id, _touched.trace_id).where(_touched.name == planned.name)
+    return dict(map(tuple, connection.execute(query)))
+
+
+def forget_touched(connection: Connection, note_ids: Iterable[int]) -> None:
+    execute_in(connection, delete(s.touched), _touched.id, note_ids)
