@@ -10,7 +10,7 @@ from dotstore.errors import ReadError
 from dotstore.reading.containers.item import Item, NotALogError, Request
 from dotstore.reading.containers.sniff import read_items
 from dotstore.reading.options import ReadOptions
-from dotstore.reading.secrets import screen
+from dotstore.reading.redaction import screen
 from dotstore.reading.source import ByteSource
 
 

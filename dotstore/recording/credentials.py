@@ -8,13 +8,11 @@ from typing import Any
 from dotstore.errors import UsageError
 from dotstore.model.clean import clean_json
 from dotstore.reading.options import Limits
-from dotstore.reading.secrets import REDACTED, redact_text, screen
+from dotstore.reading.redaction import screen
+from dotstore.reading.secret_patterns import REDACTED, redact_text, secrecy
 
 # Local servers are given words such as "ollama" for a key, and those must stay readable in a thought.
 _KEY_LIKE = re.compile(r"(?=.*\d).{8,}|.{16,}")
-_SECRET_VARIABLE = re.compile(r"(?:API_?KEY|_KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
-_IN_URL = re.compile(r"(?<=://)[^\s/]{1,500}(?=@)")
-_IN_ERROR = re.compile(r"(?<=[?&]key=)[^\s&'\"]+|(?<=Bearer )[^\s'\"]+|\b(?:sk-|hf_|gsk_|AIza)[\w*-]{8,}")
 
 _remembered: set[str] = set()
 
@@ -28,7 +26,8 @@ def remember_environment() -> None:
     remember(
         value
         for name, value in os.environ.items()
-        if _SECRET_VARIABLE.search(name) and not value.startswith(("/", "<"))  # A key's file; an EOS_TOKEN.
+        if secrecy(name) is not False
+        and not value.startswith(("/", "<"))  # Not a key file's path, nor <|end|>.
     )
 
 
@@ -40,7 +39,7 @@ def without_keys(text: str, more: Iterable[str] = ()) -> str:
 
 def safe_message(text: str, more: Iterable[str] = ()) -> str:
     """An error's text without known keys or anything that looks like one: too rough a cut for a thought."""
-    return redact_text(_IN_ERROR.sub(REDACTED, _IN_URL.sub(REDACTED, without_keys(text, more))))
+    return redact_text(without_keys(text, more))
 
 
 def safe_json(value: Any, what: str) -> Any:

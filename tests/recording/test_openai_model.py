@@ -138,7 +138,7 @@ def test_another_clients_error_is_stored_without_what_looks_like_a_key(scratch):
     with pytest.raises(OSError, match="hunter2"), scratch.record() as run:
         raise OSError(said)
     assert scratch.get(run.trace_id).meta["error"] == (
-        "OSError: GET https://[redacted]@host/v1?key=[redacted] with Bearer [redacted] "
+        "OSError: GET https://[redacted]@host/v1?key=[redacted] with Bearer [redacted], "
         "{'api_key': '[redacted]'}: bad key [redacted]"
     )
 
