@@ -62,6 +62,11 @@ def test_of_equal_scores_the_merge_is_best():
     assert (value.artifact("best_node"), value.artifact("best_path")) == (4, [1, 2, 4])
 
 
+def test_a_solved_thought_is_best_even_with_no_score():
+    trace = Trace([Node(1, score=9), Node(2, meta={"solved": True})], [Edge(1, 2)])
+    assert run("value", trace).artifact("best_node") == 2
+
+
 def test_the_option_overrides_the_direction_of_the_log():
     trace = Trace([Node(1, score=0), Node(2, score=5)], kind="graph", lower_is_better=True)
     assert run("value", trace).artifact("best_node") == 1

@@ -1,7 +1,7 @@
 import pytest
 
 import dotstore
-from graph_samples import breadth_first_search, links, visit
+from graph_samples import breadth_first_search, links, run, visit
 
 
 def test_a_breadth_first_search_is_a_scored_tree(read_graphs):
@@ -17,6 +17,15 @@ def test_a_breadth_first_search_is_a_scored_tree(read_graphs):
     assert links(trace) == [(1, 2), (1, 3), (1, 4), (2, 5), (3, 6)]
     assert (trace.problem, trace.problem_id, trace.dataset) == ("2 4 4", "7", "game24")
     assert (trace.answer, trace.correct, trace.nodes[4].meta) == ("(2 + 4) * 4 = 24", True, {"r": 1})
+
+
+def test_the_best_node_is_the_one_that_the_log_grades_right(read_graphs):
+    outscored, pruned = (
+        read_graphs([breadth_first_search()])[0],
+        read_graphs([[visit(["h1. a"], 0.5), visit(["h1. a", "v1. b"], 1.0, impossible=1)]])[0],
+    )
+    assert run("value", outscored).artifact("best_path") == [1, 2, 5]
+    assert (pruned.nodes[2].status, run("value", pruned).artifact("best_node")) == ("pruned", 3)
 
 
 def test_running_totals_become_each_searchs_own_tokens(read_graphs):
