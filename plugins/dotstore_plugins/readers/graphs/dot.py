@@ -162,7 +162,7 @@ def read(record: Record) -> Iterator[Sample]:
 
 READER = Reader(
     "dot",
-    "1",
+    "2",
     read,
     recognises=recognises,
     description="Diagram of Thought, as a text file or as the text of any completion",

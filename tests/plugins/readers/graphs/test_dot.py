@@ -105,6 +105,11 @@ def test_a_critic_reviews_every_proposal_since_the_last(read_graphs):
         ("这一步不正确。", "invalidated"),
         ("Please check whether this is correct.", None),
         ("Is that right?", None),
+        ("Indeed 2 * 3 = 6, which shows the earlier claim was wrong.", None),
+        ("Yes, so calling it 7 is a mistake.", None),
+        ("This is valid. My objection was mistaken.", "validated"),
+        ("Yes, but the unit is wrong.", "invalidated"),
+        ("The earlier claim was wrong, and this one is flawed too.", "invalidated"),
         ("Consider the units.", None),
     ],
 )
