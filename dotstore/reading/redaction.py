@@ -71,7 +71,11 @@ def redact_record(value: Value) -> Value:
 
 
 def screen(record: Any, limits: Limits) -> bool:
-    """Redact `record` in place, and say whether that changed it. Raises `ReadError` if it nests too deep."""
+    """Redact `record` in place, and say whether that changed it. Raises `ReadError` if it is past a limit."""
+    if type(record) is dict:
+        for held in map(record.get, ("nodes", "steps")):  # Said now, before a reader has made them all.
+            if isinstance(held, list | dict) and len(held) > limits.nodes:
+                raise ReadError(past_limit(limits, "nodes"))
     return type(record) in (dict, list) and _walk([(record, "text", _NONE)], limits.depth)
 
 

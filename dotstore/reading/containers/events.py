@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dotstore.reading.containers.item import REJECT_CHARACTERS, Item, Request
-from dotstore.reading.containers.json_lines import decode_at, json_fault
+from dotstore.reading.containers.json_lines import decode_within, json_fault
 from dotstore.reading.containers.lines import Lines
 from dotstore.reading.options import past_limit
 from dotstore.reading.source import ByteSource
@@ -18,7 +18,7 @@ def read_events(source: ByteSource, lines: Lines, request: Request) -> Iterator[
             yield Item(place, None, data[:REJECT_CHARACTERS], past_limit(request.limits, "bytes"))
             continue
         try:
-            yield Item(place, decode_at(data)[0], data)
+            yield Item(place, decode_within(request.limits, data)[0], data)
         except (ValueError, RecursionError) as error:
             if lines.complete or not request.patient:
                 yield Item(place, None, data[:REJECT_CHARACTERS], json_fault(error, request.limits))

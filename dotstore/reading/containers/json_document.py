@@ -16,6 +16,9 @@ OUTLINE_ITEMS = 5
 _OUTLINE_DEPTH = 4
 #: Up to this many characters, a document's items are held rather than parsed a second time.
 _HELD = 4 * 2**20
+_HELD_ITEMS = 20_000
+#: Items of fewer characters are quicker to pass over with a pattern than to parse one by one.
+_SMALL_ITEM = 200
 
 
 @dataclass
@@ -166,10 +169,12 @@ class JsonDocuments:
                 first.append(item)
                 size += len(item.text or "")
                 item = replace(item, value=decode_at(item.text or "")[0])  # Each copy is redacted on its own.
-            if held is not None and scanner.offset - outline.start < _HELD:
+            if held is not None and scanner.offset - outline.start < _HELD and len(held) < _HELD_ITEMS:
                 held.append(item)
             else:
                 held = None
+                if len(first) == OUTLINE_ITEMS and len(item.text or "") < _SMALL_ITEM:
+                    scanner.skip_items()
         outline.held[path] = held
         outline.end += scanner.offset - start - min(size, CHUNK)
         return [item.value for item in first]

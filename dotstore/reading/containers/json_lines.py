@@ -16,11 +16,35 @@ decode_at = json.JSONDecoder(strict=False).raw_decode
 CUT_SHORT = "the JSON stops part-way, as if it were still being written"
 _PADDING = " \t\r\n\0\x1a\x1e\ufeff"
 _BETWEEN = re.compile(r"[\s,\ufeff]*")
+#: A parsed object takes some 200 bytes, so a record of empty ones is far larger in memory than in its file.
+_OBJECTS_PER_NODE = 3
+_UP_TO_A_BRACKET = r'(?:[^"\[{]++|"(?:[^"\\]++|\\.)*+"?)*+[\[{]'
+
+
+class TooManyObjectsError(ValueError):
+    """A value has more objects and lists than a graph at the limit of nodes would."""
+
+
+def decode_within(limits: Limits, text: str, start: int = 0) -> tuple[Any, int]:
+    """As `decode_at`, but a value with too many objects is refused before most of them are made."""
+    most = _OBJECTS_PER_NODE * max(limits.nodes, Limits.nodes)
+    if len(text) - start < most or text.count("{", start) + text.count("[", start) <= most:
+        return decode_at(text, start)
+    if not (beginning := re.compile(f"(?s:{_UP_TO_A_BRACKET}){{{most + 1}}}+").match(text, start)):
+        return decode_at(text, start)
+    try:
+        return decode_at(text[: beginning.end()], start)
+    except json.JSONDecodeError as error:
+        if not is_cut_short(error):
+            raise
+    raise TooManyObjectsError(f"has over {most:,} objects and lists, {past_limit(limits, 'nodes')}")
 
 
 def json_fault(error: Exception, limits: Limits, where: str = "") -> str:
     if isinstance(error, RecursionError):
         return past_limit(limits, "depth")
+    if isinstance(error, TooManyObjectsError):
+        return str(error)
     if not isinstance(error, json.JSONDecodeError):
         return "holds an integer with too many digits to read"
     if is_cut_short(error):
@@ -63,7 +87,8 @@ def _values(place: str, text: str, limits: Limits) -> Iterator[Item]:
     while position < len(text):
         here = f"{place}, column {position + 1}" if position else place
         try:
-            value, end = decode_at(text, position)
+            # Objects are counted for the first value alone, or a line of many would take quadratic time.
+            value, end = decode_at(text, position) if position else decode_within(limits, text)
         except (ValueError, RecursionError) as error:
             yield Item(here, None, text[position : position + REJECT_CHARACTERS], json_fault(error, limits))
             return

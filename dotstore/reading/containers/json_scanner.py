@@ -9,11 +9,12 @@ import io
 import json
 import re
 from collections import deque
+from functools import cache
 from typing import Any
 
 from dotstore.errors import ReadError
 from dotstore.reading.containers.item import REJECT_CHARACTERS
-from dotstore.reading.containers.json_lines import decode_at, is_cut_short, json_fault
+from dotstore.reading.containers.json_lines import decode_within, is_cut_short, json_fault
 from dotstore.reading.options import Limits, past_limit
 from dotstore.reading.source import ByteSource
 
@@ -24,6 +25,20 @@ _NOT_BLANK = re.compile(r"[^ \t\r\n\0\x1e\ufeff]")
 _STRUCTURE = re.compile(r'["\[\]{}]')
 _STRING_BODY = re.compile(r'(?:[^"\\]++|\\.)*+', re.DOTALL)
 _FIRST_KEY = re.compile(r'\{\s{0,40}("[^"\\]{1,80}")')
+
+
+@cache
+def _more_items() -> re.Pattern[str]:
+    """Further items of a list, for as long as each is whole, well formed and at most three levels deep."""
+    string = r'"(?:[^"\\\n]++|\\.)*+"'
+    value = scalar = rf"{string}|[-+.\w]++"
+    for _ in range(3):
+        value = (
+            rf"\{{\s*+(?:{string}\s*+:\s*+(?:{value})\s*+(?:,\s*+|(?=\}})))*+\}}"
+            rf"|\[\s*+(?:(?:{value})\s*+(?:,\s*+|(?=\])))*+\]|{scalar}"
+        )
+    # Empty objects are the most that a file can hold, so they have a short cut.
+    return re.compile(rf"(?:(?:, ?\{{\}}){{8}}(?=,)|,\s*+(?:{value})\s*+(?=[,\]]))*+")
 
 
 class UnreadableError(Exception):
@@ -86,7 +101,7 @@ class JsonScanner:
         while True:
             held = len(self._text) - self._at
             try:
-                value, end = decode_at(self._text, self._at)
+                value, end = decode_within(self.limits, self._text, self._at)
                 if len(self._text) - end > 2 or not self._extend():  # A number may go on in the next chunk.
                     break
             except (ValueError, RecursionError) as error:
@@ -123,6 +138,11 @@ class JsonScanner:
         self._kept = None
         self._shrink()
         return passed[:REJECT_CHARACTERS].strip().rstrip(",")
+
+    def skip_items(self) -> None:
+        """After an item of a list, move past those that follow it in the window, without making them."""
+        if found := _more_items().match(self._text, self._at):
+            self._at = found.end()
 
     def skip_line(self) -> None:
         self._search(re.compile(r"\n"))
@@ -165,6 +185,8 @@ class JsonScanner:
                     return False
             if depth == 0:
                 return True
+            if character not in "[{" and depth <= _DEEPEST and not in_object[-1]:
+                self.skip_items()
         return True
 
     def _skip_string(self) -> None:

@@ -2,11 +2,14 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from dotstore.reading.containers.item import Request
 from dotstore.reading.source import ByteSource
+
+_INSIDE_QUOTES = re.compile(rb'(?:[^"]++|"")*+')
 
 
 class Lines:
@@ -40,9 +43,20 @@ class Lines:
     def skip_blank(self) -> None:
         """Pass over blank lines a buffer at a time: a small archive can hold billions."""
         held = self._stream.peek()
-        blank = self._stream.read(held.rfind(b"\n", 0, len(held) - len(held.lstrip())) + 1)
-        self.offset += len(blank)
-        self.number += blank.count(b"\n")
+        self._take(held, len(held) - len(held.lstrip()))
+
+    def take_quoted(self) -> bytes:
+        """Those of the buffered lines that lie wholly inside the quoted cell that is open. It may have millions."""
+        held = self._stream.peek()
+        inside = _INSIDE_QUOTES.match(held)
+        block = self._take(held, inside.end() if inside else 0)
+        return block.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
+
+    def _take(self, held: bytes, end: int) -> bytes:
+        block = self._stream.read(held.rfind(b"\n", 0, end) + 1)
+        self.offset += len(block)
+        self.number += block.count(b"\n")
+        return block
 
     @property
     def replayed(self) -> bool:
