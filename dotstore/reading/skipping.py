@@ -29,6 +29,13 @@ _LICENCE = re.compile(
 )
 _PROBLEM_KEYS = ("question", "prompt", "problem", "instruction", "query", "messages")
 _SEARCH_DEPTH = 8
+_NOT_THE_MODELS = re.compile(
+    r"system|error|exception|traceback|expected|reference|truth|gold|time(?:stamp)?$|date$"
+)
+#: Two words in a row, a sum with spaces in it, or a phrase in a script that is written without them.
+_PROSE = re.compile(
+    r"[^\W\d_]{2}[,.]? [^\W\d_A-Z]{2}|[^\W\d_A-Z]{2} \d+[.,]|\w [=+*×] \w|[\u0e00-\u0e7f\u3040-\u9fff]{5}"
+)
 
 
 def why_not_by_name(path: Path) -> str | None:
@@ -60,16 +67,31 @@ def why_unrecognised(value: Any) -> str:
     if not isinstance(value, dict) or not value:
         return f"no reader knows a record that is just {value!r:.60}"
     names = ", ".join(f"{key!s:.40}" for key in list(value)[:20]) + (", …" if len(value) > 20 else "")
-    return f"no reasoning found in the columns {names}: try {shlex.join(_flags_to_try(value))}"
+    flags = _flags_to_try(value)
+    advice = (
+        f"try {shlex.join(flags)}" if flags else "none holds prose; to read one anyway, name it with --map"
+    )
+    return f"no reasoning found in the columns {names}: {advice}"
 
 
 def _flags_to_try(value: dict[Any, Any]) -> list[str]:
-    """Those that lead to the likeliest text: the longest with think tags, or else the longest."""
-    texts = [(path, text) for path, text in _texts(value) if column_key(path[-1]) not in _PROBLEM_KEYS]
-    path, _ = max(texts, key=lambda pair: (has_think_tags(pair[1]), len(pair[1])), default=(("COLUMN",), ""))
+    """Those that lead to the likeliest prose: the longest with think tags, or else the longest."""
+    texts = [(path, text) for path, text in _texts(value) if _could_be_reasoning(path, text)]
+    if not texts:
+        return []
+    path, _ = max(texts, key=lambda pair: (has_think_tags(pair[1]), len(pair[1])))
     if len(path) > 2 and path[1] == "[]" and not resembles_a_log(value):
         return ["--records", _expression(path[:1]), "--map", f"reasoning={_expression(path[2:])}"]
     return ["--map", f"reasoning={path[0][:80] if len(path) == 1 else _expression(path)}"]
+
+
+def _could_be_reasoning(path: tuple[str, ...], text: str) -> bool:
+    if has_think_tags(text):
+        return True
+    names = [column_key(key) for key in path if key != "[]"]
+    if not names or names[-1] in _PROBLEM_KEYS or any(map(_NOT_THE_MODELS.search, names)):
+        return False
+    return _PROSE.search(text[:2000]) is not None and not text.startswith(('{"', "[{", "{'"))
 
 
 def _texts(value: Any) -> Iterator[tuple[tuple[str, ...], str]]:

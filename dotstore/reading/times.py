@@ -101,4 +101,5 @@ def _day(text: str, date_order: str | None) -> date:
 def _year(text: str) -> int:
     if len(text) not in (2, 4):
         raise ValueError
-    return int(text) + 2000 * (len(text) == 2)
+    # The POSIX rule for two digits. dateutil's moves with today's date, which would change digests.
+    return int(text) + (0 if len(text) == 4 else 1900 if int(text) >= 69 else 2000)

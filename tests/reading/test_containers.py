@@ -211,3 +211,55 @@ def test_a_large_document_is_streamed(write, wrap):
 def test_yes_and_no_in_yaml_are_text(read):
     [trace] = read(f"question: Is it?\nreasoning: {json.dumps(TAGGED)}\nexpected: no\n", "log.yaml")
     assert (steps(trace), trace.expected) == (STEPS, "no")
+
+
+def test_a_two_digit_year_is_from_1969_to_2068(read):
+    traces = read([row(date="12/31/99"), row(date="31 Dec 68"), row(date="31.12.69")])
+    assert [trace.created_at.year for trace in traces] == [1999, 2068, 1969]
+
+
+@pytest.mark.parametrize("partial", ["March 2025", "14 March", "12:30", "Friday", "14 March 12:30"])
+def test_a_partial_date_is_not_filled_in(read, partial):
+    with pytest.warns(dotstore.DotstoreWarning, match="created_at"):
+        assert read([row(created_at=partial)])[0].created_at is None
+
+
+@pytest.mark.parametrize(
+    "written", ["12:30", "1.10", "010", "0x1F", "1_000", "+5", ".inf", "2025-03-14 12:30:00"]
+)
+def test_an_unquoted_yaml_answer_is_kept_as_written(read, written):
+    text = f"- response: So.\n  final_answer: {written}\n  expected: {written}\n  top_p: 0.90\n"
+    [trace] = read(text, "log.yaml")
+    assert (trace.answer, trace.expected, trace.meta["top_p"]) == (written, written, 0.9)
+
+
+@pytest.mark.parametrize("closing", ['The board is 12"', 'A 12" board.', "No quote."])
+def test_a_stray_quote_does_not_join_the_rows_of_a_tsv(store, write, closing):
+    answers = ["Fine.", '"Well, he began.', "Second.", closing, "Last."]
+    text = "question\tresponse\n" + "".join(f"q{n}\t{answer}\n" for n, answer in enumerate(answers))
+    receipt = store.ingest(write(text, "log.tsv"))
+    rows = store.sql("select answer, place from traces order by id")
+    assert list(rows) == [{"answer": answer, "place": f"line {n}"} for n, answer in enumerate(answers, 2)]
+    assert "lines 3 to" in receipt.warnings[0]
+
+
+def test_a_quoted_tsv_cell_may_hold_lines_and_tabs(read):
+    [trace] = read('question\tresponse\nq\t"def f():\n\treturn 1"\n', "log.tsv")
+    assert trace.answer == "def f():\n\treturn 1"
+
+
+def test_an_unclosed_quote_says_how_many_lines_it_took(ingest):
+    receipt = ingest('question,response\nA?,One.\nB?,"Two.\n' + "C?,Three.\n" * 997, "log.csv")
+    assert "all 998 lines from 3 to 1000" in receipt.rejects[0]
+
+
+@pytest.mark.parametrize(
+    ("columns", "hint"),
+    [
+        ({"timestamp": "Fri, 14 Mar 2025 12:30:00 GMT", "uid": "9f8e7d6c" * 8}, "none holds prose"),
+        ({"uid": "9f8e7d6c" * 8, "said": "It is four."}, "--map reasoning=said"),
+        ({"system": "You are a careful and helpful model.", "said": "2 + 2"}, "--map reasoning=said"),
+    ],
+)
+def test_only_a_column_of_prose_is_suggested(ingest, columns, hint):
+    assert hint in ingest([{"question": "Two and two?", **columns}]).rejects[0]

@@ -109,7 +109,8 @@ class _Rows:
         return csv.reader(texts, delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=strict)
 
     def _texts(self) -> Iterator[str]:
-        lines, limits = self._lines, self._request.limits
+        """The lines for the parser, which asks for more than one to a row only while a quoted cell is open."""
+        lines = self._lines
         quotes = 0
         for line in lines:
             if self._request.patient and not lines.complete:
@@ -118,60 +119,104 @@ class _Rows:
                 self._start = (lines.offset, lines.number)
                 continue
             quotes = (quotes if self._held else 0) + line.count(b'"') + lines.quotes_cut
-            if lines.offset - self._start[0] <= limits.bytes:
-                self._held.append(self._source.decode(line).replace("\r\n", "\n").replace("\r", " "))
+            if self._hold(line):
                 yield self._held[-1]
-                continue
-            is_quoted, self._fault = bool(self._held) and self._held != [""], past_limit(limits, "bytes")
-            self._held = self._held or [""]
-            if quotes % 2 == 0:  # The row ends here, and the parser needs to be told so.
-                yield '"\n' if is_quoted else "\n"
+            elif quotes % 2 == 0:  # The row ends here, and the parser needs to be told so.
+                yield '"\n' if self._held != [""] else "\n"
+            while self._held and (block := lines.take_quoted()):
+                if self._hold(block):
+                    yield self._held[-1]
         self._ended = True
+
+    def _hold(self, data: bytes) -> bool:
+        """Add to the row's text, unless that takes it past the limit."""
+        if self._lines.offset - self._start[0] > self._request.limits.bytes:
+            self._held, self._fault = self._held or [""], past_limit(self._request.limits, "bytes")
+            return False
+        self._held.append(self._source.decode(data).replace("\r\n", "\n").replace("\r", " "))
+        return True
 
     def __iter__(self) -> Iterator[Item]:
         lines = self._lines
         for cells in self._cells(self._texts()):
             if self._ended:
                 break
-            if item := self._item(cells):
+            items = self._items(cells)
+            for item in items:
                 item.provisional, item.replayed = not lines.complete, lines.replayed
                 yield item
-            lines.settle(self._start if item else None, **self._state)
+            lines.settle(self._start if items else None, **self._state)
             self._held, self._start, self._fault = [], (lines.offset, lines.number), None
-        if self._held and not self._request.patient:
-            item = self._refused(self._fault or "a quoted cell is never closed")
+        # One line with an open quote may be a row that is still being written.
+        rows = self._unquoted_rows() if len(self._held) > 1 else []
+        if self._held and not (rows or self._request.patient):
+            rows = [self._refused(self._fault or "a quoted cell is never closed")]
+        for item in rows:
             item.provisional = True
             yield item
 
     def _refused(self, cause: str) -> Item:
-        return Item(f"line {self._start[1] + 1}", None, "".join(self._held)[:REJECT_CHARACTERS], cause)
+        first, last = self._start[1] + 1, self._lines.number
+        if last > first:
+            cause += f"; all {last - first + 1:,} lines from {first} to {last} were taken for this one row"
+        return Item(f"line {first}", None, "".join(self._held)[:REJECT_CHARACTERS], cause)
 
-    def _item(self, cells: list[str]) -> Item | None:
-        header, delimiter = self._layout.header, self._layout.delimiter
+    def _items(self, cells: list[str]) -> list[Item]:
+        header = self._layout.header
         if self._fault:
-            return self._refused(self._fault)
+            return [self._refused(self._fault)]
         if _is_no_row(cells, header):
-            return None
-        if not self._is_well_quoted():
-            if delimiter != "\t" or len(self._held) > 1:
-                return self._refused("has a stray quotation mark: inside a quoted cell, write it twice")
+            return []
+        is_well_quoted = self._is_well_quoted(self._held)
+        is_doubtful = len(self._held) > 1 or (len(cells) < len(header) and is_well_quoted)
+        if is_doubtful and (rows := self._unquoted_rows()):
+            return rows
+        if not is_well_quoted:
+            if self._layout.delimiter != "\t" or len(self._held) > 1:
+                return [self._refused("has a stray quotation mark: inside a quoted cell, write it twice")]
             cells = self._held[0].rstrip("\n").split("\t")  # Many TSV files quote nothing.
         # Some writers drop the empty cells that end a row, but a much shorter row has lost something.
         is_short = len(cells) < len(header) and (len(cells) * 2 <= len(header) or not self._lines.complete)
         if is_short or (len(cells) > len(header) and _width(cells) > len(header)):
-            return self._refused(
-                f"has {len(cells)} cells where the header has {len(header)}: check its quotes"
-            )
-        if delimiter == ";":
+            cause = f"has {len(cells)} cells where the header has {len(header)}: check its quotes"
+            return [self._refused(cause)]
+        return [self._row(self._start[1] + 1, cells)]
+
+    def _row(self, line: int, cells: list[str]) -> Item:
+        header = self._layout.header
+        if self._layout.delimiter == ";":
             cells = [DecimalComma(cell) if _THREE_DECIMALS.fullmatch(cell) else cell for cell in cells]
         cells += [""] * (len(header) - len(cells))
-        return Item(f"line {self._start[1] + 1}", dict(zip(header, cells, strict=False)))
+        return Item(f"line {line}", dict(zip(header, cells, strict=False)))
 
-    def _is_well_quoted(self) -> bool:
+    def _unquoted_rows(self) -> list[Item]:
+        """In a TSV file, the lines that a quotation mark has joined, if each of them is a whole row."""
+        header, first = self._layout.header, self._start[1] + 1
+        if self._layout.delimiter != "\t" or self._fault or len(header) < 2:
+            return []
+        rows = []
+        for number, line in enumerate(io.StringIO("".join(self._held), newline="\n"), first):
+            if line == "\n":
+                continue
+            cells = line.rstrip("\n").split("\t")
+            if len(cells) != len(header) or not cells[0]:  # Indented code in a cell begins with a tab.
+                return []
+            if self._is_well_quoted([line]) and len(parsed := next(self._cells([line]))) == len(header):
+                cells = parsed
+            if not _is_no_row(cells, header):
+                rows.append(self._row(number, cells))
+        if len(rows) > 1:
+            self._source.warn(
+                f"lines {first} to {self._lines.number} are each a whole row, so the quotation mark that would "
+                "join them was read as text"
+            )
+        return rows
+
+    def _is_well_quoted(self, held: list[str]) -> bool:
         """The lenient parser forgives spaces after a closing quote, but would also run two rows together."""
-        if '"' not in self._held[0]:
+        if '"' not in held[0]:
             return True
-        for texts in (self._held, (_SPACES_AFTER_QUOTE.sub('"', text) for text in self._held)):
+        for texts in (held, (_SPACES_AFTER_QUOTE.sub('"', text) for text in held)):
             with suppress(csv.Error):
                 return bool(list(self._cells(texts, strict=True)))
         return False

@@ -15,6 +15,14 @@ _SafeLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _BOOLEAN = "tag:yaml.org,2002:bool"
 #: The least that a value is counted as, in bytes. It bounds the number of values as well as their text.
 _VALUE_BYTES = 16
+_TEXT = "tag:yaml.org,2002:str"
+_CONVERTED = tuple(f"tag:yaml.org,2002:{name}" for name in ("int", "float", "timestamp"))
+#: YAML 1.1 reads 12:30 in base 60 and 010 in base 8.
+_OLD_NUMBER = re.compile(r"[-+]?(?:\d[\d_]*:[\d:._]+|0[\d_]+)")
+_TEXT_KEY = re.compile(
+    r"(?i)(?:answer|expected|target|truth|gold|reference|solution|response|reply|completion|output|prediction"
+    r"|reasoning|step|text|content|question|problem|prompt|choice|model|run|checkpoint|dataset|version|_id|^id)s?$"
+)
 
 
 class _Loader(_SafeLoader):  # type: ignore[misc]
@@ -27,6 +35,20 @@ class _Loader(_SafeLoader):  # type: ignore[misc]
         ]
         for first, resolvers in _SafeLoader.yaml_implicit_resolvers.items()
     }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        """An answer such as 1.10 or 0x1F is kept as it is written, where a number would be spelled otherwise."""
+        for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+            is_text = isinstance(key.value, str) and _TEXT_KEY.search(key.value[-40:])
+            for scalar in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+                if scalar.tag in _CONVERTED and (
+                    _OLD_NUMBER.fullmatch(scalar.value) or (is_text and self._is_respelled(scalar))
+                ):
+                    scalar.tag = _TEXT
+        return super().construct_mapping(node, deep)
+
+    def _is_respelled(self, scalar: yaml.ScalarNode) -> bool:
+        return bool(str(clean_json(self.yaml_constructors[scalar.tag](self, scalar))) != scalar.value)
 
 
 def read_yaml(text: str, limits: Limits) -> Iterator[Item]:
