@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 
 from dotstore.errors import ReadError
 from dotstore.reading.options import Limits, past_limit
-from dotstore.reading.secret_patterns import REDACTED, could_be_key, may_hold_secret, redact_text, secrecy
+from dotstore.reading.redaction_patterns import REDACTED, could_be_key, may_hold_secret, redact_text, secrecy
 
 Value = TypeVar("Value")
 

@@ -9,7 +9,7 @@ from dotstore.errors import UsageError
 from dotstore.model.clean import clean_json
 from dotstore.reading.options import Limits
 from dotstore.reading.redaction import screen
-from dotstore.reading.secret_patterns import REDACTED, redact_text, secrecy
+from dotstore.reading.redaction_patterns import REDACTED, redact_text, secrecy
 
 # Local servers are given words such as "ollama" for a key, and those must stay readable in a thought.
 _KEY_LIKE = re.compile(r"(?=.*\d).{8,}|.{16,}")
