@@ -122,9 +122,9 @@ def load_traces(connection: Connection, ids: Sequence[int]) -> dict[int, Trace]:
 
 def stream(
     database: Database, ids: Iterable[int], load: Callable[[Connection, Sequence[int]], dict[int, Trace]]
-) -> Iterator[Trace]:
+) -> Iterator[list[Trace]]:
     """A few traces at a time, holding no transaction while the caller works."""
     for chunk in chunks(ids, 100):
         with database.reading() as connection:
             traces = load(connection, chunk)
-        yield from traces.values()
+        yield list(traces.values())

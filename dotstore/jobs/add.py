@@ -2,7 +2,7 @@
 
 import uuid
 
-from dotstore.db import deletion, settings, write
+from dotstore.db import deletion, settings, transcripts, write
 from dotstore.db.dialects import Connection, Database
 from dotstore.db.rows import RowBuilder
 from dotstore.db.statements import transact
@@ -39,7 +39,9 @@ def add_trace(database: Database, config: PluginConfig, trace: Trace, key: str |
             settings.settle(connection, config, None, None, may_change=False)
         if key is not None:
             deletion.restore(connection, [digest])
-        return write.insert_traces(connection, builder.tables(), {0: {"digest": digest}})[0]
+        trace_id = write.insert_traces(connection, builder.tables(), {0: {"digest": digest}})[0]
+        transcripts.keep(connection, {trace_id: trace._logged} if any(trace._logged) else {})
+        return trace_id
 
     trace_id = transact(database, work)
     for planned in plan.by_group:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from dotstore.db import groups as group_notes
-from dotstore.db import query, settings
+from dotstore.db import query, settings, transcripts
 from dotstore.db.dialects import Connection, Database
 from dotstore.db.statements import transact
 from dotstore.hooks.plugin import CLASSIFIER
@@ -51,9 +51,17 @@ def analyze(
     batches = backfill.due_batches(database, task, ids)
     with request.workers.executor(database, settled, backfill.size_of(batches[1:])) as executor:
         transact(database, settle)
+        monitor.run(executor, backfill.measure_batch, task, _unmeasured(database, ids))
         monitor.run(executor, backfill.run_batch, task, batches)
         run_late(database, task, ids, executor, monitor)
     return monitor.receipt
+
+
+def _unmeasured(database: Database, ids: Sequence[int]) -> list[list[int]]:
+    chosen = set(ids)
+    with database.reading() as connection:
+        found = transcripts.unmeasured(connection)
+    return backfill.batched((row for row in found if row[0] in chosen), backfill.BATCH_TRACES)
 
 
 def _forced(config: PluginConfig) -> frozenset[str]:

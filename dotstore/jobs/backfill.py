@@ -7,12 +7,14 @@ from typing import TypeVar
 
 from sqlalchemy import select
 
-from dotstore.db import history
+from dotstore.db import history, transcripts
 from dotstore.db import schema as s
 from dotstore.db.dialects import Database, database_at
+from dotstore.db.load import load_logged
 from dotstore.db.runs import load_analyses
 from dotstore.db.statements import chunks, select_in, transact
 from dotstore.jobs.receipt import AnalysisReceipt
+from dotstore.jobs.transcripts import Rereader, with_transcripts
 from dotstore.pipeline.config import PluginConfig
 from dotstore.pipeline.plan import PlannedPlugin
 from dotstore.pipeline.run import Analysis, run_plugins
@@ -39,6 +41,13 @@ class Backfill:
             for stage in self.config.plan.stages()
         )
         return quick, slow
+
+    def run(self, database: Database, stage: Sequence[PlannedPlugin], analyses: Sequence[Analysis]) -> None:
+        """Run plugins on traces that have been loaded whole."""
+        traces = with_transcripts(database, self.config, (analysis.trace for analysis in analyses))
+        for analysis, trace in zip(analyses, traces, strict=True):
+            analysis.trace = trace
+        run_plugins(stage, analyses, self.config.plan.classifier, self.force)
 
 
 def due_batches(
@@ -97,8 +106,19 @@ def run_batch(task: Backfill, ids: Sequence[int]) -> AnalysisReceipt:
             # A failure can make due what a success would not, so every later plugin stays in.
             first = next((index for index, planned in enumerate(stage) if planned.name in due), len(stage))
             analyses = load_analyses(connection, ids, stage[first:])
-        run_plugins(stage[first:], analyses, task.config.plan.classifier, task.force)
+        task.run(database, stage[first:], analyses)
         return save(database, task, analyses)
+
+
+def measure_batch(task: Backfill, ids: Sequence[int]) -> AnalysisReceipt:
+    """Give traces of an older format the columns that only their source records can fill."""
+    with closing(database_at(task.location)) as database:
+        with database.reading() as connection:
+            rereader = Rereader(database, task.config, list(load_logged(connection, ids).values()))
+        found = {trace.id or 0: rereader.read_again(trace) or trace for trace in rereader.traces}
+        rows = {trace_id: (len(trace.reasoning), trace.sample) for trace_id, trace in found.items()}
+        transact(database, lambda connection: transcripts.measure(connection, rows))
+    return AnalysisReceipt()
 
 
 def save(database: Database, task: Backfill, analyses: Sequence[Analysis]) -> AnalysisReceipt:

@@ -81,7 +81,7 @@ def _run_batch(context: tuple[Backfill, str], keys: list[Key]) -> AnalysisReceip
             with database.reading() as connection:
                 waiting = _load(connection, planned, keys, whole=True)
             keys = []
-            for done in _computed(task, planned, waiting):
+            for done in _computed(database, task, planned, waiting):
                 keys += _save(database, task, planned, done, receipt)
             if not keys:
                 break
@@ -89,11 +89,11 @@ def _run_batch(context: tuple[Backfill, str], keys: list[Key]) -> AnalysisReceip
 
 
 def _computed(
-    task: Backfill, planned: PlannedPlugin, waiting: dict[Key, list[Analysis]]
+    database: Database, task: Backfill, planned: PlannedPlugin, waiting: dict[Key, list[Analysis]]
 ) -> Iterator[dict[Key, list[Analysis]]]:
     done, since = {}, time.monotonic()
     for key, members in waiting.items():
-        run_plugins([planned], members, task.config.plan.classifier, task.force)
+        task.run(database, [planned], members)
         done[key] = members
         if not planned.plugin.default and time.monotonic() - since > _COMMIT_SECONDS:
             yield done

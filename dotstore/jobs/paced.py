@@ -11,7 +11,7 @@ from dotstore.jobs.executors.threads import Threads
 from dotstore.jobs.monitor import Monitor
 from dotstore.jobs.receipt import AnalysisReceipt
 from dotstore.pipeline.plan import PlannedPlugin
-from dotstore.pipeline.run import Analysis, run_plugins
+from dotstore.pipeline.run import Analysis
 
 #: The traces in one call to a paid plugin that takes batches.
 _PAID_BATCH_TRACES = 16
@@ -34,7 +34,7 @@ def run(
             yield from chunks((loaded[trace_id] for trace_id in batch if trace_id in loaded), size)
 
     def call(_: None, analyses: list[Analysis]) -> AnalysisReceipt:
-        run_plugins([planned], analyses, task.config.plan.classifier, task.force)
+        task.run(database, [planned], analyses)
         return backfill.save(database, task, analyses)
 
     monitor.run(Threads(plugin.concurrency), call, None, calls(), sum(map(len, batches)))

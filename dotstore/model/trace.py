@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime
 from itertools import chain
+from operator import add
 from typing import TYPE_CHECKING, Any, Self
 
 from dotstore.builtin_names import SIGNATURE
@@ -55,6 +56,8 @@ FIELDS: Mapping[str, type] = {
     "reasoning_tokens": int,
     "lower_is_better": bool,
 }
+
+_LONGEST_GAP = 100
 
 _CLEANERS: dict[type, Callable[[Any, str], Any]] = {
     str: clean_text,
@@ -172,8 +175,17 @@ class Trace:
     @property
     def reasoning(self) -> str:
         """The text that the steps were split from, exactly. Steps that came split are joined by blank lines."""
-        text = self._logged.reasoning
-        return "\n\n".join(self.texts) if text is None else text
+        if (text := self._logged.reasoning) is not None:
+            return text
+        texts, starts = self.texts, Columns.values(self.nodes, "char_start")
+        if None in starts:
+            return "\n\n".join(texts)
+        # An export has each step's offset, but not the white space before it.
+        ends = chain([0], map(add, starts, map(len, texts)))
+        gaps = (min(start - end, _LONGEST_GAP) for start, end in zip(starts, ends, strict=False))
+        return "".join(
+            (" " if gap == 1 else "\n" * gap) + text for gap, text in zip(gaps, texts, strict=True)
+        )
 
     @property
     def reply(self) -> str | None:

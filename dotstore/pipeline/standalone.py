@@ -23,7 +23,7 @@ _BATCH_CHARACTERS = 2**20
 
 def as_trace(given: Reasoning, registry: Registry, problem: str | None = None) -> Trace:
     if isinstance(given, Trace):
-        return given if problem is None else replace(given, problem=problem)
+        return given if problem is None else replace(given, problem=problem)._with(_transcript=given._logged)
     if isinstance(given, str):
         from dotstore.reading.draft import trace_from_text
 

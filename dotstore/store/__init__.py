@@ -257,12 +257,8 @@ class Store:
 
     def get(self, trace: int | str) -> Trace:
         """A trace by id or digest prefix, with its results, step types, annotations and the grades in force."""
-        from dotstore.db.load import load_traces
-
-        trace_id = self.resolve(trace)
-        with self._database.reading() as connection:
-            if found := load_traces(connection, [trace_id]):
-                return found[trace_id]
+        for found in self._stream([self.resolve(trace)], as_logged=False):
+            return found
         raise NotFoundError(f"there is no trace {trace}")
 
     def traces(
@@ -275,10 +271,14 @@ class Store:
         as_logged: bool = False,
     ) -> Iterator[Trace]:
         """The traces that `ids` would choose, a few at a time: as `get` gives them, or as their logs did."""
-        from dotstore.db.load import load_logged, load_traces, stream
+        return self._stream(self.ids(where, params, sample=sample, among=among), as_logged=as_logged)
 
-        ids = self.ids(where, params, sample=sample, among=among)
-        return stream(self._database, ids, load_logged if as_logged else load_traces)
+    def _stream(self, ids: Iterable[int], *, as_logged: bool) -> Iterator[Trace]:
+        from dotstore.db.load import load_logged, load_traces, stream
+        from dotstore.jobs.transcripts import with_transcripts
+
+        for traces in stream(self._database, ids, load_logged if as_logged else load_traces):
+            yield from with_transcripts(self._database, self._config, traces)
 
     def source_record(self, trace: int | str) -> str | None:
         """The record of the log that a trace was read from, or None if it was added from Python."""

@@ -1,0 +1,128 @@
+"""Give stored traces their words as logged, by reading their source records again when asked.
+
+Storing the words would double a store, and make an agent's run quadratic in its turns.
+"""
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields
+from functools import cached_property, lru_cache
+from io import BytesIO
+from typing import Any
+
+import zstandard
+
+from dotstore.db import transcripts
+from dotstore.db.dialects import Database
+from dotstore.db.transcripts import Provenance
+from dotstore.errors import DotstoreError, DotstoreWarning
+from dotstore.model.identity import digest_of
+from dotstore.model.trace import Trace
+from dotstore.model.transcript import Transcript
+from dotstore.pipeline.config import PluginConfig
+from dotstore.reading.draft import Draft
+from dotstore.reading.log import Log
+from dotstore.reading.options import Limits, ReadOptions
+
+#: A stored record has been through its container, and has passed whatever limits it was given.
+_FLAGS = {field.name for field in fields(ReadOptions)} - {"records", "encoding", "from_path", "limits"}
+_NO_LIMITS = Limits(bytes=2**40, nodes=2**40)
+
+
+def with_transcripts(database: Database, config: PluginConfig, traces: Iterable[Trace]) -> list[Trace]:
+    batch = Rereader(database, config, list(traces))
+    return [trace._with(_transcript=_Lazy(batch, trace)) for trace in batch.traces]
+
+
+class _Lazy:
+    def __init__(self, rereader: "Rereader", trace: Trace) -> None:
+        self._rereader, self._trace = rereader, trace
+
+    @cached_property
+    def _value(self) -> Transcript:
+        return self._rereader.transcript(self._trace)
+
+    def __call__(self) -> Transcript:
+        return self._value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle or a deep copy holds the words, and no connection."""
+        return Transcript, (self._value.reasoning, self._value.reply, list(self._value.messages))
+
+
+class Rereader:
+    """For a batch of traces, which costs two queries if any is asked for, and one reading of each record."""
+
+    def __init__(self, database: Database, config: PluginConfig, traces: Sequence[Trace]) -> None:
+        self._database, self._config, self.traces = database, config, traces
+        self._drafts = lru_cache(4)(self._read)
+
+    @cached_property
+    def _stored(self) -> tuple[Mapping[int, Provenance], Mapping[str, bytes]]:
+        with self._database.reading() as connection:
+            found = transcripts.provenance(connection, [trace.id or 0 for trace in self.traces])
+            hashes = {item.record_hash for item in found.values() if item.record_hash}
+            return found, transcripts.compressed_records(connection, hashes)
+
+    @cached_property
+    def _flags(self) -> dict[str, Mapping[str, Any]]:
+        return {repr(item.flags): item.flags or {} for item in self._stored[0].values()}
+
+    def transcript(self, trace: Trace) -> Transcript:
+        origin = self._stored[0].get(trace.id or 0)
+        if origin is None or origin.record_hash is None:
+            return origin.kept if origin else Transcript()
+        again = self.read_again(trace)
+        if again is None and trace.kind == "chain":
+            message = (
+                f"a {trace.format} record no longer reads as it did: its words are rebuilt from its steps"
+            )
+            warnings.warn(message, DotstoreWarning, stacklevel=2)
+        found = again._logged if again else Transcript()
+        return found._replace(messages=origin.kept.messages or found.messages)
+
+    def read_again(self, trace: Trace) -> Trace | None:
+        """The sample of its source record that has its steps."""
+        origin = self._stored[0].get(trace.id or 0)
+        if origin is None or origin.record_hash is None:
+            return None
+        for draft in self._candidates(trace, origin):
+            try:
+                again = draft.build(self._config.registry.readers, _NO_LIMITS)
+            except DotstoreError:
+                continue
+            if again.texts == trace.texts or _is_split_from(trace, again.reasoning):
+                return again
+        return None
+
+    def _candidates(self, trace: Trace, origin: Provenance) -> Iterator[Draft]:
+        """The likeliest first. Outside its file a record may not be recognised, so its reader is then named."""
+        for reader in (None, trace.format):
+            drafts, by_digest = self._drafts(origin.record_hash, repr(origin.flags), reader)
+            if trace.digest in by_digest:
+                yield by_digest[trace.digest]
+            if origin.slot is not None:
+                yield from drafts[origin.slot : origin.slot + 1]
+            if trace.nodes:
+                yield from (x for x in drafts if trace.texts[-1] in f"{x.reasoning}{x.reply}")
+
+    def _read(
+        self, record: str, flags: str, reader: str | None
+    ) -> tuple[list[Draft], dict[str | None, Draft]]:
+        given = {name: value for name, value in self._flags[flags].items() if name in _FLAGS}
+        try:
+            options = ReadOptions(**given | ({"reader": reader} if reader else {}), limits=_NO_LIMITS)
+            log = Log(
+                BytesIO(zstandard.decompress(self._stored[1][record])), self._config.registry.readers, options
+            )
+        except DotstoreError:  # Its reader is not loaded.
+            return [], {}
+        drafts = [draft for parsed in log for draft in parsed.drafts]
+        return drafts, {draft.digest or digest_of(draft.key, 0): draft for draft in reversed(drafts)}
+
+
+def _is_split_from(trace: Trace, text: str) -> bool:
+    """An older splitter may have cut the same text elsewhere."""
+    return bool(trace.nodes) and all(
+        node.char_start is not None and text.startswith(node.text, node.char_start) for node in trace.nodes
+    )
