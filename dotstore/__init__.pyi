@@ -69,6 +69,7 @@ from .pipeline.standalone import run_plugin as run_plugin
 from .pipeline.standalone import validate as validate
 from .plots.plot import plot as plot
 from .reading.options import Limits as Limits
+from .reading.redaction import redact as redact
 from .recording.builder import Builder as Builder
 from .recording.builder import CycleError as CycleError
 from .recording.builder import GraphError as GraphError

@@ -20,6 +20,7 @@ from dotstore.model.trace import Trace
 from dotstore.pipeline.collect import NO_RESULTS, collect
 from dotstore.pipeline.deadline import within
 from dotstore.pipeline.plan import Plan, PlannedPlugin
+from dotstore.reading.redaction_patterns import redact_text
 
 State = Literal["ok", "failed", "skipped"]
 
@@ -336,7 +337,7 @@ def _outcome_of(error: BaseException, seconds: float) -> Outcome:
         return Outcome("skipped", error=clean_text(str(error)) or None, seconds=seconds)
     return Outcome(
         "failed",
-        error=clean_text(f"{type(error).__name__}: {error}")[:2000],
+        error=redact_text(clean_text(f"{type(error).__name__}: {error}"))[:2000],
         seconds=seconds,
         traceback=_traceback(error),
     )
@@ -347,6 +348,6 @@ def _traceback(error: BaseException) -> str:
     frames = error.__traceback__
     while frames and frames.tb_frame.f_globals.get("__package__") in (__package__, "concurrent.futures"):
         frames = frames.tb_next
-    text = clean_text("".join(traceback.format_exception(type(error), error, frames)))
+    text = redact_text(clean_text("".join(traceback.format_exception(type(error), error, frames))))
     half = _LONGEST_TRACEBACK // 2
     return text if len(text) <= _LONGEST_TRACEBACK else f"{text[:half]}\n…\n{text[-half:]}"
