@@ -65,14 +65,15 @@ _DIGIT = re.compile(r"\d")
 
 def trace_answer(trace: Trace) -> FoundAnswer | None:
     """The final answer in the reply or, where a chain has no reply, in its last steps."""
-    was_cut = trace.finish_reason in ("length", "max_tokens")
+    is_unfinished = trace.finish_reason in ("length", "max_tokens") or trace.tool_calls
     if trace.answer:
         found = find_answer(trace.answer, trace.problem)
-    elif trace.kind == "chain" and not was_cut:
+    elif trace.kind == "chain" and not is_unfinished:
         found = find_answer("\n".join(trace.texts[-_LAST_STEPS:]), trace.problem)
     else:
         return None
-    return None if found and was_cut and found.method in ("bold", "closing") else found
+    # A reply that was cut off, or that waits for a tool, only happens to end where it does.
+    return None if found and is_unfinished and not found.is_declared else found
 
 
 @lru_cache(256)
