@@ -1,0 +1,121 @@
+"""How often the answers are right: accuracy with an interval, pass@k and majority vote."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import NormalDist, fmean
+from typing import TYPE_CHECKING, Any
+
+from dotstore.compare.selection import By, grouped, of_traces
+from dotstore.db.problem_summary import VOTE
+from dotstore.db.query import Rows
+from dotstore.errors import DotstoreWarning, UsageError
+from dotstore.wording import plural
+
+if TYPE_CHECKING:
+    from dotstore.store import Store
+
+_COLUMNS = ("problems", "samples", "graded", "ungraded", "accuracy", "low", "high", "majority")
+_Z = NormalDist().inv_cdf(0.975)
+
+Row = dict[str, Any]
+#: How many of a problem's samples are right, and how many are graded.
+Score = tuple[int, int]
+
+
+def accuracy(
+    store: Store,
+    by: By = None,
+    *,
+    k: int | Sequence[int] = 1,
+    where: str | None = None,
+    sample: int | None = None,
+) -> Rows:
+    """Accuracy with a 95% interval, majority vote and pass@`k`, for each group of traces.
+
+    `by` names columns or keys of `meta`. Ungraded samples are counted, and left out of every rate.
+    """
+    sizes = list(dict.fromkeys([k] if isinstance(k, int) else k))
+    if wrong := [size for size in sizes if not isinstance(size, int) or size < 1]:
+        raise UsageError(f"k must be a whole number from 1, not {wrong[0]!r}")
+    ids = store.ids(where, sample=sample)
+    sql = f"select t.id, {VOTE} as vote from traces t where t.final_answer is not null and {{}}"
+    votes = {row["id"]: row["vote"] for rows in of_traces(store, sql, "t.id", ids) for row in rows}
+    groups = grouped(store, ids, by, ("problem_key", "episode", "turn", "correct"), _COLUMNS)
+    rows, too_few = [], Counter[int]()
+    for group in groups:
+        problems = _problems(group.traces)
+        scores = [score for score in map(_score, problems) if score[1]]
+        samples, graded = sum(map(len, problems)), sum(count for _, count in scores)
+        majorities = [right for each in problems if (right := _majority_is_right(each, votes)) is not None]
+        figures = (len(problems), samples, graded, samples - graded, *_estimate(scores), _mean(majorities))
+        row = {**group.key, **dict(zip(_COLUMNS, figures, strict=True))}
+        for size in sizes:
+            row[f"pass@{size}"] = _mean([_pass_at(size, *score) for score in scores if score[1] >= size])
+            too_few[size] += sum(count < size for _, count in scores)
+        rows.append(row)
+    for size, count in (+too_few).items():
+        message = f"pass@{size} leaves out {plural(count, 'problem')} with fewer than {size} graded samples"
+        warnings.warn(message, DotstoreWarning, stacklevel=2)
+    keys = groups[0].key if groups else dict.fromkeys([by] if isinstance(by, str) else by or ())
+    return Rows([*keys, *_COLUMNS, *(f"pass@{size}" for size in sizes)], rows)
+
+
+def _problems(traces: Iterable[Row]) -> list[list[Row]]:
+    """Each problem's samples, by the rules of `problem_summary`. A sample that names no problem has its own."""
+    episodes = defaultdict(list)
+    for trace in traces:
+        episodes[trace["id"] if trace["episode"] is None else trace["episode"]].append(trace)
+    problems = defaultdict(list)
+    for turns in episodes.values():
+        turns.sort(key=lambda turn: turn["turn"] or 0)
+        outcome = next((turn for turn in reversed(turns) if turn["correct"] is not None), turns[-1])
+        problems[turns[0]["problem_key"] or outcome["id"]].append(outcome)
+    return [sorted(samples, key=lambda sample: sample["id"]) for samples in problems.values()]
+
+
+def _score(samples: Sequence[Row]) -> Score:
+    grades = [sample["correct"] for sample in samples if sample["correct"] is not None]
+    return sum(grades), len(grades)
+
+
+def _majority_is_right(samples: Sequence[Row], votes: Mapping[int, str]) -> bool | None:
+    voters = [sample for sample in samples if sample["id"] in votes]
+    for winner, _ in Counter(votes[voter["id"]] for voter in voters).most_common(1):
+        for voter in voters:
+            if votes[voter["id"]] == winner and voter["correct"] is not None:
+                return bool(voter["correct"])
+    return None
+
+
+def _pass_at(size: int, right: int, graded: int) -> float:
+    """The chance that `size` of the samples, drawn without replacement, hold a right one (Chen et al., 2021)."""
+    return 1 - math.comb(graded - right, size) / math.comb(graded, size)
+
+
+def _estimate(scores: Sequence[Score]) -> tuple[float | None, float | None, float | None]:
+    """The share of right samples, and its Wilson interval.
+
+    Samples of one problem tend to agree, so the interval is for as many independent samples as would vary as much.
+    """
+    graded = sum(count for _, count in scores)
+    if not graded:
+        return None, None, None
+    share = sum(right for right, _ in scores) / graded
+    if len(scores) == 1:
+        return share, None, None
+    variance = sum((right - share * count) ** 2 for right, count in scores) / graded**2
+    if share in (0, 1):
+        size = float(len(scores))
+    else:
+        size = min(share * (1 - share) / variance, graded) if variance else graded
+    centre = (share * size + _Z**2 / 2) / (size + _Z**2)
+    reach = _Z * math.sqrt(share * (1 - share) * size + _Z**2 / 4) / (size + _Z**2)
+    return share, centre - reach if share > 0 else 0.0, centre + reach if share < 1 else 1.0
+
+
+def _mean(values: Sequence[float]) -> float | None:
+    return fmean(values) if values else None
