@@ -48,7 +48,7 @@ def format_option(*more: str) -> Callable[[Command], Command]:
 
 
 where_option = click.option(
-    "--where", metavar="SQL", help="Only traces that meet this condition on `traces`."
+    "--where", metavar="SQL", help="Only traces that meet this condition on `traces` and `trace_summary`."
 )
 sample_option = click.option(
     "--sample", type=click.IntRange(0), metavar="N", help="Only the N traces with the smallest digests."
