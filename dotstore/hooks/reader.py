@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
+from dotstore.model.tool_call import ToolCall
 from dotstore.model.trace import Trace
 
 
@@ -38,6 +39,8 @@ class Sample:
 
     #: What the model said, think tags and all.
     reply: str | None = None
+    #: The reply without a command that the reader made a tool call of. The steps and answer come from this.
+    prose: str | None = None
     #: Reasoning that the log keeps apart from the reply.
     reasoning: str | None = None
     #: Steps that are already split.
@@ -46,13 +49,21 @@ class Sample:
     graph: Trace | None = None
     #: Values for the columns in `dotstore.FIELDS`, spelled as the log spells them.
     fields: Mapping[str, Any] = field(default_factory=dict)
+    #: More of them, or corrections. They are stored like `fields`, but leave the digest as it is.
+    added: Mapping[str, Any] = field(default_factory=dict)
     meta: Mapping[str, Any] = field(default_factory=dict)
+    #: Calls that the log keeps apart from the text. Without any, dotstore takes those written in the reply.
+    tool_calls: Sequence[ToolCall] = ()
+    #: What the model was given, system prompt included, as messages of the Chat Completions API.
+    messages: Sequence[Mapping[str, Any]] = ()
     #: The log's own id for this sample, which is part of its digest.
     record_id: str | None = None
     #: Field to column, where the reader had to guess. The receipt shows them.
     guessed: Mapping[str, str] = field(default_factory=dict)
     #: The log stops part-way through this sample, so `--follow` waits for the rest.
     unfinished: bool = False
+    #: For the receipt, as `Record.warn`.
+    warnings: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -78,6 +89,8 @@ class Reader:
     companion: Callable[[Record], bool] | None = None
     #: Reads a graph from the text of a completion in any format, or returns None for other text.
     from_text: Callable[[str], Trace | None] | None = None
+    #: Makes a reader from the name and the contents of a profile that the user passes.
+    from_profile: "Callable[[str, Mapping[str, Any]], Reader] | None" = None
     #: Returns a record's value without its secrets. It is applied before reading or keeping the record.
     redact: Callable[[Any], Any] | None = None
 

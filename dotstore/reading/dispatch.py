@@ -13,7 +13,7 @@ from dotstore.reading.containers.item import Item, KeyPath, as_json, value_at
 from dotstore.reading.drafting import Drafter
 from dotstore.reading.options import TEXT_FIELDS, past_limit
 from dotstore.reading.parsed import Notes, Parsed, accepted, rejected
-from dotstore.reading.secrets import screen
+from dotstore.reading.redaction import screen
 from dotstore.reading.selector import Selector
 from dotstore.reading.skipping import resembles_a_log, why_unrecognised
 from dotstore.splitting.think import has_think_tags
@@ -128,12 +128,17 @@ class Dispatcher:
             place=place,
             path=self.path,
             previous=previous,
-            beside=self.beside,
+            beside=self._beside,
             parent=parent,
             mapped=self.drafter.maps.columns(value, parent),
             cache=self._cache,
             warn=self.notes.warn,
         )
+
+    def _beside(self, name: str) -> Sequence[Any]:
+        """A reader that looks at the rest of its own file reads its records together."""
+        self.grouped |= self.path is not None and name == self.path.name
+        return self.beside(name)
 
     def _reader_for(self, record: Record) -> Reader | None:
         value = record.value
@@ -142,7 +147,7 @@ class Dispatcher:
             try:
                 if reader.recognises(record):
                     return reader
-            except Exception:  # A test that trips over another format's record has given its answer.
+            except Exception:  # A test that raises on another format's record counts as a no.
                 continue
         return None
 
@@ -161,7 +166,7 @@ class Dispatcher:
         return isinstance(record.value, dict) and self._reader_for(record) is None
 
     def _lists_in(self, record: Record, reader: Reader | None) -> list[KeyPath]:
-        """The lists of records in a document. Only a catch-all reader's claim to the whole can lose."""
+        """The lists of records in a document. It is taken apart only if at most a catch-all reader knows it."""
         value = record.value
         if not isinstance(value, dict):
             return []

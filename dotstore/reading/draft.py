@@ -1,6 +1,7 @@
 """A sample that is identified and typed, but not yet split into steps."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -10,10 +11,16 @@ from dotstore.model.annotation import Annotation
 from dotstore.model.clean import clean_text
 from dotstore.model.columns import Columns
 from dotstore.model.graph import Node, optional
+from dotstore.model.tool_call import ToolCall
 from dotstore.model.trace import Trace
+from dotstore.model.transcript import Transcript
 from dotstore.reading.fields import coerce
 from dotstore.reading.options import Limits, past_limit
-from dotstore.splitting.think import split_answer, split_reasoning, unwrap_answer
+from dotstore.reading.redaction import redact
+from dotstore.splitting.completion import Completion, is_question, split_completion
+from dotstore.splitting.think import split_reasoning
+
+_TRIAL_SIZES = (5 * Limits.nodes, 20 * Limits.nodes)
 
 
 class Draft(NamedTuple):
@@ -31,9 +38,12 @@ class Draft(NamedTuple):
     format: str | None = None
     reader_version: str | None = None
     reply: str | None = None
+    prose: str | None = None
     reasoning: str | None = None
     steps: tuple[str, ...] | None = None
     graph: Trace | None = None
+    tool_calls: tuple[ToolCall, ...] = ()
+    messages: Sequence[Mapping[str, Any]] = ()
 
     def build(self, readers: Sequence[Reader], limits: Limits) -> Trace:
         try:
@@ -55,69 +65,99 @@ class Draft(NamedTuple):
             reader_version=origin.reader_version,
             digest=self.digest,
             annotations=self.annotations,
+            tool_calls=_redacted(self.tool_calls) or graph.tool_calls,
+            _transcript=self._transcript(None) if self.reply or self.messages else graph._logged,
         )
 
     def _from_text(self, readers: Sequence[Reader], limits: Limits) -> Trace:
         if self.steps is not None:
-            return self._chain(self.reply, "thinking", text=self.steps)
-        text, answer, source = self._parts()
+            return self._chain(self.reply, "thinking", None, text=self.steps)
+        said = self.reply if self.prose is None else self.prose
+        completion = split_completion(said, self.reasoning, self._prompt_end())
+        draft, text, answer = self._with_found(completion), completion.text, completion.answer
         for candidate in dict.fromkeys(filter(None, (text, answer))):
             if graph := _graph_in(candidate, readers):
-                said = {"answer": answer} if answer and answer != text and candidate == text else {}
-                return self._from_graph(graph, {**said, **self.fields, "reasoning_from": None})
-        from dotstore.splitting.steps import step_columns  # Its patterns take a while to compile.
+                apart = {"answer": answer} if answer and answer != text and candidate == text else {}
+                return draft._from_graph(graph, {**apart, **draft.fields, "reasoning_from": None})
+        text = clean_text(text)
+        starts, steps = _split_within(text, limits)
+        is_hidden = completion.source == "reply" and self.fields.get("reasoning_tokens")
+        return draft._chain(
+            answer, "hidden" if is_hidden else completion.source, text, text=steps, char_start=starts
+        )
 
-        starts, steps = step_columns(clean_text(text))
-        if len(steps) > limits.nodes:
-            raise ReadError(past_limit(limits, "nodes"))
-        return self._chain(answer, source, text=steps, char_start=starts)
+    def _prompt_end(self) -> str:
+        last = self.messages[-1].get("content") if self.messages else self.fields.get("problem")
+        return last if isinstance(last, str) else ""
 
-    def _parts(self) -> tuple[str, str | None, str]:
-        """The text to split into steps, the answer, and where that text came from."""
-        tagged, answer = split_reasoning(self.reply) if self.reply else (None, None)
-        if self.reasoning:
-            apart, rest = split_reasoning(self.reasoning)
-            if apart is None:
-                apart, rest = rest, None
-            elif rest and answer and rest != answer:  # The tags are part of what it thought.
-                apart, rest = self.reasoning.strip(), None
-            if apart:
-                return _merged(apart, tagged), answer or rest, "thinking"
-        if tagged:
-            return tagged, answer, "thinking"
-        working, marked = split_answer(answer or "")
-        if marked and working.strip():
-            return working.strip(), unwrap_answer(marked), self._reply_source()
-        return answer or "", answer, self._reply_source()
+    def _transcript(self, split: str | None) -> Transcript:
+        messages = self.messages
+        last = messages[-1] if messages else {}
+        if (
+            last.get("role") == "assistant"
+            and not last.get("tool_calls")
+            and split_reasoning(self._prompt_end()) == (None, None)
+        ):
+            messages = messages[:-1]  # It is only a template's cue to begin, with at most a think tag.
+        return Transcript(split, self.reply and clean_text(self.reply), messages)
 
-    def _reply_source(self) -> str:
-        return "hidden" if self.fields.get("reasoning_tokens") else "reply"
+    def _with_found(self, completion: Completion) -> "Draft":
+        """With the calls and the prompt that were in the reply, where the reader gave none."""
+        draft = self
+        if completion.calls and not self.tool_calls:
+            draft = draft._replace(tool_calls=tuple(completion.calls))
+        if completion.prompt and not self.messages:
+            asked = {"problem": problem} if (problem := problem_among(completion.prompt)) else {}
+            draft = draft._replace(messages=completion.prompt, fields={**asked, **self.fields})
+        return draft
 
-    def _chain(self, answer: str | None, source: str, **columns: Sequence[Any]) -> Trace:
-        """The steps are clean already, which spares a check of each."""
+    def _chain(
+        self, answer: str | None, source: str, split: str | None, /, **columns: Sequence[Any]
+    ) -> Trace:
+        """`split` is the text that the steps came from. They are clean already, which spares a check of each."""
         return _empty_chain(self.format, self.reader_version)._with(
             **{"answer": optional(clean_text, answer, "answer"), "reasoning_from": source, **self.fields},
             nodes=Columns(Node, id=range(1, len(columns["text"]) + 1), **columns),
             meta=self.meta,
+            tool_calls=self.tool_calls and _redacted(self.tool_calls),
+            _transcript=self._transcript(split),
             annotations=self.annotations,
             results={},
             step_types={},
         )
 
 
+def _split_within(text: str, limits: Limits) -> tuple[list[int], list[str]]:
+    """The start of a huge text is tried first, so that one with far too many steps is refused early."""
+    from dotstore.splitting.steps import step_columns  # Its patterns take a while to compile.
+
+    for size in (*(size for size in _TRIAL_SIZES if size * 2 < len(text)), len(text)):
+        starts, steps = step_columns(text[:size])
+        if len(steps) > limits.nodes:
+            raise ReadError(past_limit(limits, "nodes"))
+    return starts, steps
+
+
+def _redacted(calls: Sequence[ToolCall]) -> tuple[ToolCall, ...]:
+    """A record's prose is not searched for keys, so neither was a call that was written in it."""
+    return tuple(
+        replace(
+            call, arguments=redact(call.arguments, strict=False), result=redact(call.result, strict=False)
+        )
+        for call in calls
+    )
+
+
+def problem_among(messages: Sequence[Mapping[str, Any]]) -> str | None:
+    """The user's last words."""
+    asked = next(filter(is_question, reversed(messages)), {})
+    problem: str | None = coerce("problem", asked.get("content"))
+    return problem
+
+
 @lru_cache(maxsize=64)
 def _empty_chain(format: str | None, reader_version: str | None) -> Trace:
     return Trace(kind="chain", format=format, reader_version=reader_version)
-
-
-def _merged(apart: str, tagged: str | None) -> str:
-    """Some servers give the reasoning in its own field and leave it in the reply too."""
-    if not tagged:
-        return apart
-    bare_apart, bare_tagged = "".join(apart.split()), "".join(tagged.split())
-    if bare_tagged in bare_apart:
-        return apart
-    return tagged if bare_apart in bare_tagged else f"{apart}\n\n{tagged}"
 
 
 def _graph_in(text: str, readers: Sequence[Reader]) -> Trace | None:
@@ -144,5 +184,5 @@ def reader_fault(reader: Reader, error: BaseException) -> str:
 def trace_from_text(text: str, readers: Sequence[Reader], problem: str | None) -> Trace:
     """The trace that a text file with this completion would give."""
     fields = {"problem": typed} if (typed := coerce("problem", problem)) else {}
-    draft = Draft("", fields, {}, format="text", reader_version="1", reply=text.replace("\r\n", "\n"))
+    draft = Draft("", fields, {}, format="text", reader_version="2", reply=text.replace("\r\n", "\n"))
     return draft.build(readers, Limits())

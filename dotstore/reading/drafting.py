@@ -14,11 +14,12 @@ from dotstore.model.clean import clean_json, clean_text, is_storable
 from dotstore.model.graph import clean_meta
 from dotstore.model.trace import FIELDS, Trace
 from dotstore.reading.containers.item import Item, as_json
-from dotstore.reading.draft import Draft, reader_fault
+from dotstore.reading.draft import Draft, problem_among, reader_fault
 from dotstore.reading.fields import coerce
 from dotstore.reading.maps import Maps
 from dotstore.reading.options import ReadOptions, past_limit
 from dotstore.reading.parsed import Notes
+from dotstore.splitting.templates import split_messages
 from dotstore.splitting.think import split_reasoning
 
 
@@ -52,16 +53,23 @@ class Drafter:
             pairs = self.maps.apply(samples, record)
         except (ValueError, RecursionError) as error:
             return [], reader_fault(reader, error)
-        for sample, mapped in pairs:
+        places: dict[int | str, int] = {}  # The turns of one episode share a place.
+        for index, (sample, mapped) in enumerate(pairs):
+            episode = sample.fields.get("episode") if "turn" in sample.fields else None
+            place = places.setdefault(index if episode is None else str(episode), len(places))
             try:
                 if not (sample.unfinished and self._patient):
-                    drafts.append(self._draft(sample, mapped, reader, record.path))
+                    drafts.append(self._draft(sample, mapped, reader, record.path, place))
                     self._notes.guessed.update(sample.guessed)
+                    for warning in sample.warnings:
+                        self._notes.warn(warning)
             except Exception as error:
                 faults.append(error)
         return drafts, reader_fault(reader, faults[0]) if faults else None
 
-    def _draft(self, sample: Sample, mapped: Mapping[str, Any], reader: Reader, path: Path | None) -> Draft:
+    def _draft(
+        self, sample: Sample, mapped: Mapping[str, Any], reader: Reader, path: Path | None, place: int
+    ) -> Draft:
         graph, meta = sample.graph, clean_meta(sample.meta, "meta") if sample.meta else {}
         logged = (
             {name: value for name in FIELDS if (value := getattr(graph, name)) is not None} if graph else {}
@@ -71,18 +79,31 @@ class Drafter:
         is_reply = fields.get("reasoning_from") in ("reply", "hidden") and not graph
         if is_reply and split_reasoning(reasoning or reply or "")[0]:
             del fields["reasoning_from"]
+        flagged = {}
         if mapped or self.options.set or self.options.from_path:
-            fields |= self._typed({**mapped, **self._constants_for(path)}, meta)
+            flagged = self._typed({**mapped, **self._constants_for(path)}, meta)
+            fields |= flagged
         steps, joined = (None, "") if sample.steps is None else _steps(sample.steps)
         if len(graph.nodes if graph else steps or ()) > self.options.limits.nodes:
             raise ReadError(past_limit(self.options.limits, "nodes"))
         content, size = _content(graph, steps, joined, reasoning, reply)
         record_id = None if sample.record_id is None else str(sample.record_id)
+        calls = tuple(sample.tool_calls)
+        if calls and record_id is None and not reasoning:  # Nothing else would tell two such turns apart.
+            content = {"text": content, "calls": [(call.name, call.arguments) for call in calls]}
+        key = identity.sample_key(content, fields, record_id)
+        if sample.added:
+            fields |= self._typed(sample.added, meta) | flagged
+        fields.setdefault("sample", place)
+        messages = sample.messages
+        templated = split_messages(fields["problem"]) if "problem" in fields and not graph else ()
+        if templated and (asked := problem_among(templated)):
+            messages, fields["problem"] = messages or templated, asked
         keeps_digest = graph and all(
             fields.get(name) == logged.get(name) for name in identity.IDENTITY_FIELDS
         )
         return Draft(
-            key=identity.sample_key(content, fields, record_id),
+            key=key,
             digest=graph.digest if graph and keeps_digest else None,
             fields=fields,
             annotations=tuple(graph.annotations) if graph else (),
@@ -91,9 +112,12 @@ class Drafter:
             format=reader.name,
             reader_version=reader.version,
             reply=reply,
+            prose=None if sample.prose is None else _text(sample.prose, "prose") or "",
             reasoning=reasoning,
             steps=steps if is_storable(joined) else tuple(map(clean_text, steps or ())),
             graph=graph,
+            tool_calls=calls,
+            messages=messages,
         )
 
     def _typed(self, raw: Mapping[str, Any], meta: dict[str, Any]) -> dict[str, Any]:

@@ -20,7 +20,7 @@ class LogPath:
     named: bool = True
 
     def __str__(self) -> str:
-        """The path as storable text, which a file name need not be."""
+        """The path as text that can be stored, even if the file's name is not valid Unicode."""
         return STDIN if self.path is None else os.fsencode(self.path).decode(errors="backslashreplace")
 
 
@@ -60,5 +60,5 @@ def _walk(top: Path) -> Iterator[Path]:
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__pycache__")
         paths = (Path(folder, name) for name in files if not name.startswith("."))
         yield from (path for path in paths if path.is_file())
-    # Opening one of these fails again, which is then reported like any unreadable file.
+    # A folder that cannot be listed is returned too: opening it fails, and is reported as unreadable.
     yield from (Path(error.filename) for error in unreadable if isinstance(error, PermissionError))

@@ -12,6 +12,8 @@ from dotstore.reading.options import TEXT_FIELDS
 from dotstore.reading.selector import MISSING, Selector
 from dotstore.splitting.think import split_reasoning
 
+_OUTCOME = ("correct", "reward", "finish_reason", "output_tokens", "reasoning_tokens")
+
 
 class Maps:
     def __init__(self, expressions: Mapping[str, str]) -> None:
@@ -54,7 +56,7 @@ class Maps:
         values = {name: self._selectors[name].find(scope) for name in record.mapped}
         lists = [values[name] for name in ("reasoning", "reply") if _is_several(values.get(name))]
         if lists and len(samples) == 1:
-            samples = samples * len(lists[0])
+            samples = [_without_outcome(samples[0])] * len(lists[0]) if len(lists[0]) > 1 else samples
         if any(len(several) != len(samples) for several in lists):
             raise ReadError(f"--map gives a list of another length than the record's {len(samples)} samples")
         pairs = []
@@ -63,6 +65,12 @@ class Maps:
             texts = {name: own.pop(name) for name in TEXT_FIELDS if name in own}
             pairs.append((_with_texts(sample, texts, own) if texts and not sample.graph else sample, own))
         return pairs
+
+
+def _without_outcome(sample: Sample) -> Sample:
+    """What a record says once, of all the samples that a `--map` finds in it, is true of none alone."""
+    fields = {f"meta.{name}" if name in _OUTCOME else name: value for name, value in sample.fields.items()}
+    return replace(sample, fields=fields)
 
 
 def _scope(value: Any, parent: Mapping[str, Any]) -> Any:
@@ -84,7 +92,7 @@ def _with_texts(sample: Sample, texts: Mapping[str, Any], mapped: Mapping[str, A
     if "steps" in texts:
         sample = replace(sample, steps=_as_steps(texts["steps"]))
     if "reply" in texts:
-        sample = replace(sample, reply=_said(texts["reply"]))
+        sample = replace(sample, reply=_said(texts["reply"]), prose=None)
     if "reasoning" in texts:
         answer = mapped.get("answer") or sample.fields.get("answer")
         sample = _with_reasoning(sample, _said(texts["reasoning"]), answer)
@@ -92,13 +100,13 @@ def _with_texts(sample: Sample, texts: Mapping[str, Any], mapped: Mapping[str, A
 
 
 def _with_reasoning(sample: Sample, text: str, answer: Any) -> Sample:
-    """The column may turn out to be the whole reply, which must not pass for thinking."""
+    """A column mapped as reasoning may hold the whole reply, and is then stored as a reply, not as thinking."""
     if not text.strip():
         return replace(sample, reply=sample.reply or (answer if isinstance(answer, str) else None))
     fields = dict(sample.fields)
     is_alone = not sample.reply and (not answer or fields.get("reasoning_from") == "reply")
     if is_alone or text in (sample.reply, answer) or all(split_reasoning(text)):
-        return replace(sample, reply=text, reasoning=None)
+        return replace(sample, reply=text, prose=None, reasoning=None)
     if fields.get("reasoning_from") in ("reply", "hidden"):
         del fields["reasoning_from"]
     return replace(sample, reasoning=text, fields=fields)

@@ -6,7 +6,7 @@ from hashlib import blake2b
 
 from dotstore.model.identity import digest_of
 
-#: A sample's place among its equals is found by trying each. From this many on, it is worth remembering.
+#: Identical samples are numbered by trying 0, 1, 2 and so on. From this many on, the next number is cached.
 _MANY = 4
 
 
@@ -38,7 +38,7 @@ class Seen:
 
 
 def _hashed(text: str) -> tuple[bytes, bytes]:
-    """Even a digest is hashed, since an export may give any, however alike."""
+    """Digests are hashed again, as those in an export are untrusted and could all share a prefix."""
     short = blake2b(text.encode(), digest_size=12).digest()
     return short[:2], short[2:]
 

@@ -9,6 +9,7 @@ from typing import Any
 from dotstore.errors import ReadError, UsageError
 from dotstore.model.trace import FIELDS
 from dotstore.reading.fields import coerce
+from dotstore.reading.profiles import load_profiles
 from dotstore.reading.selector import Selector
 
 #: What `--map` accepts for the text of a sample, beside the columns in FIELDS.
@@ -45,8 +46,11 @@ class ReadOptions:
     #: `dmy` or `mdy`, for dates such as 03/04/2025.
     date_order: str | None = None
     limits: Limits = field(default_factory=Limits)
+    #: Given as TOML files or by name, and kept by name, so that an edited file counts as another flag.
+    profile: Any = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "profile", load_profiles(self.profile or {}))
         if self.date_order not in (None, "dmy", "mdy"):
             raise UsageError(f"--date-order must be dmy or mdy, not {self.date_order!r}")
         if self.encoding is not None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from dotstore.model.clean import clean_text
 from dotstore.reading.containers.item import REJECT_CHARACTERS, Item
 from dotstore.reading.draft import Draft
-from dotstore.reading.secrets import redact_text
+from dotstore.reading.redaction_patterns import redact_text
 
 _MOST_WARNINGS = 20
 
@@ -54,7 +54,7 @@ def rejected(item: Item, cause: str, *, foreign: bool = False) -> Parsed:
 
 def _one_line(message: str) -> str:
     """Messages quote a log's keys and values, which may hold anything."""
-    return clean_text(" ".join(message.split()))
+    return redact_text(clean_text(" ".join(message.split())))
 
 
 def _encoded(text: str) -> bytes:

@@ -44,7 +44,7 @@ def record_lists(
         path for path in groups if any(recognised(item, {}) for item in value_at(value, path)[0][:1])
     ]:
         return found
-    # Taking these apart all the same lets a reject name the columns of an item.
+    # No reader knows these items, but one reject for each can name its columns and suggest a flag.
     unknown: list[KeyPath] = [
         path for path in usual if len(path) == 1 and isinstance(value[path[0]][0], dict)
     ]

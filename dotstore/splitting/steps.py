@@ -7,15 +7,15 @@ common ends itself, and `_ends_sentence` judges the few that are in doubt.
 import re
 from itertools import groupby, pairwise
 
-#: What follows these belongs to them, whatever it is.
+#: Abbreviations that never end a sentence.
 _LEADING = """Mr Mrs Ms Dr Prof St Mt Jr Sr Gen Gov Sen Rev Capt Lt Col Sgt
     vs cf Cf viz approx Approx resp incl excl esp e.g E.g i.e I.e eg ie w.r.t s.t a.k.a w.l.o.g W.l.o.g"""
-#: These go on when a number, a bracket or a lone letter follows, as in "Fig. 2" or "Eq. (4)".
+#: These do not end a sentence when a number, a bracket or a lone letter follows, as in "Fig. 2" or "Eq. (4)".
 _NUMBERED = """No Nos Fig Figs fig figs Eq Eqs Eqn eq eqs eqn Sec Sect Ch ch Chap Vol vol pp Ref Refs Thm Lem
     Prop Def Cor Ex Art Tab Rs ca Jan Feb Mar Apr Jun Jul Aug Sep Sept Oct Nov Dec"""
 #: These end a sentence only before a word that usually opens one.
 _TRAILING = "al Inc Ltd Co Corp Bros Dept Univ Ave Blvd Ph.D"
-#: These, and any word of one or two letters, go on before a small letter: "5 lbs. of sand".
+#: These, and any word of one or two letters, end no sentence before a small letter: "5 lbs. of sand".
 _UNITS = "etc lbs min mins max sec secs hrs yrs gal tsp tbsp doz avg est temp mol deg const coeff prob vol"
 _ROMAN = "ii iii iv vi vii viii ix xi xii"
 _LEADING_WORDS, _NUMBERED_WORDS, _TRAILING_WORDS, _UNIT_WORDS = (
@@ -46,7 +46,7 @@ _WRAP_WIDTHS = range(50, 121)
 
 
 def _not_after(words: str) -> str:
-    """A lookbehind has one width, so there is one for each length of word."""
+    """A regex lookbehind must have a fixed width, so the words get one for each length."""
     by_length = groupby(sorted(words.split(), key=len), key=len)
     return "".join(rf"(?<!\b(?:{'|'.join(map(re.escape, same))})\.)" for _, same in by_length)
 
@@ -136,7 +136,7 @@ def step_columns(text: str) -> tuple[list[int], list[str]]:
 
 
 def _line_goes_on(text: str, start: int, end: int) -> bool:
-    """After a list marker alone on its line, or inside a sentence that was wrapped to a width."""
+    """Whether a line break is no end of a step: it follows a lone list marker, or wraps a sentence."""
     if end - start < 8 and _MARKER.fullmatch(text[start:end].rstrip()):
         # A lone "B.", or a "42." that ends its paragraph, is more often an answer.
         return not text[start].isalpha() and not text.startswith(("\n\n", "\r\n\r\n"), end)

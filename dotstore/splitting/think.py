@@ -1,5 +1,6 @@
 """Tell a completion's reasoning from its answer, by the tags that models put between them."""
 
+import html
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -24,7 +25,27 @@ _ANSWER_TAGS = {
     "<|begin_of_box|>": "<|end_of_box|>",
 }
 _ANSWER_OPENS = re.compile("|".join(map(re.escape, _ANSWER_TAGS)), re.IGNORECASE | re.ASCII)
-_END_TOKENS = ("<|im_end|>", "<|endoftext|>", "<|eot_id|>", "<｜end▁of▁sentence｜>", "<end_of_turn>")
+_END_TOKENS = (
+    "<|endoftext|>",
+    "<|im_end|>",
+    "<|eot_id|>",
+    "<｜end▁of▁sentence｜>",
+    "<end_of_turn>",
+    "<|return|>",
+    "<|end|>",
+    "[END FINAL RESPONSE]",
+)
+#: Models and tools that begin the reasoning, and then the reply, with fixed words rather than tags.
+_PHRASES = {
+    "Here is my thought process:": ("Here is my response:", "Here's my response:"),  # Granite
+    "Here's my thought process:": ("Here is my response:", "Here's my response:"),
+    "Here are my reasoning steps:": ("[BEGIN FINAL RESPONSE]",),  # Apriel
+    "## Thinking\n": ("\n## Final Response",),  # HuatuoGPT
+    "Thinking...\n": ("\n...done thinking.",),  # ollama run
+}
+_OPENING_PHRASE = re.compile(rf"\s*({'|'.join(map(re.escape, _PHRASES))})")
+#: Open WebUI shows the reasoning as a quotation in an element that folds away.
+_FOLDED = re.compile(r'\s*<details type="reasoning"[^>]{0,200}>\s*(?:<summary>[^<]{0,200}</summary>)?')
 
 
 class _Tag(NamedTuple):
@@ -40,6 +61,14 @@ def split_reasoning(text: str) -> tuple[str | None, str | None]:
     The reasoning is None when there are no think tags or they are empty. The answer is None when nothing
     follows them, as when the reasoning was cut off.
     """
+    reasoning, rest = split_thinking(text)
+    return reasoning, unwrap_answer(rest)
+
+
+def split_thinking(text: str) -> tuple[str | None, str]:
+    """A completion's reasoning, and the rest as it was written."""
+    if phrased := _split_at_phrases(text):
+        return phrased[0].strip() or None, phrased[1].strip()
     inside: list[str] = []
     outside: list[str] = []
     depth = position = 0
@@ -51,7 +80,30 @@ def split_reasoning(text: str) -> tuple[str | None, str | None]:
         rest, marked = split_answer(rest)
         inside.append(rest)
         rest = marked or ""
-    return _joined(inside), unwrap_answer(_joined([*outside, rest]) or "")
+    return _joined(inside), _joined([*outside, rest]) or ""
+
+
+def _split_at_phrases(text: str) -> tuple[str, str] | None:
+    """Any reply may begin with such words, so they count only together with those that end the reasoning."""
+    if opening := _OPENING_PHRASE.match(text):
+        for phrase in _PHRASES[opening[1]]:
+            reasoning, found, reply = text[opening.end() :].partition(phrase)
+            if found:
+                return reasoning, reply
+    elif opening := _FOLDED.match(text):
+        quoted, _, reply = text[opening.end() :].partition("</details>")
+        return html.unescape(re.sub(r"(?m)^(?:>|&gt;) ?", "", quoted)), reply
+    return None
+
+
+def open_tag_at_end(prompt: str) -> str | None:
+    """The think tag that a prompt ends with, which puts the start of the reply inside it."""
+    end = prompt[-80:].rstrip()
+    last = [*_tags(end)][-1:] if end.endswith((">", "]", "▷", "thought")) else []
+    if not last or last[0].closes or last[0].end < len(end):
+        return None
+    is_mentioned = re.search(r"\w $", end[: last[0].start])  # As in "begin your reply with <think>".
+    return None if is_mentioned else end[last[0].start :]
 
 
 def _marks(text: str) -> Iterator[tuple[_Tag, int]]:
@@ -75,10 +127,16 @@ def _marks(text: str) -> Iterator[tuple[_Tag, int]]:
             depth += 1
         elif depth:  # A model that opens its block twice still closes it once.
             depth = 0 if tag.start == last_close[tag.name] else depth - 1
-        elif name and not (tag.end < length and _ends_line(text, tag.end)):
+        elif _is_in_a_sentence(text, tag) or (name and not (tag.end < length and _ends_line(text, tag.end))):
             continue
         name = tag.name
         yield tag, depth
+
+
+def _is_in_a_sentence(text: str, tag: _Tag) -> bool:
+    """As in "end with </think> and then answer"."""
+    before, after = text[max(tag.start - 2, 0) : tag.start], text[tag.end : tag.end + 2]
+    return bool(re.fullmatch("[a-z] ", before) and re.fullmatch(" [a-z]", after))
 
 
 def _is_short_pair(text: str, tags: list[_Tag], index: int) -> bool:
@@ -103,7 +161,7 @@ def unwrap_answer(text: str) -> str | None:
     """An answer without the tags that enclose all of it, or the token that ended it."""
     text = text.strip()
     for token in _END_TOKENS:
-        text = text.removesuffix(token)
+        text = text.removesuffix(token).rstrip()
     if opening := _ANSWER_OPENS.match(text):
         before, marked = split_answer(text)
         if marked is not None and not before:
@@ -114,7 +172,7 @@ def unwrap_answer(text: str) -> str | None:
 
 
 def has_think_tags(text: str) -> bool:
-    return next(_marks(text), None) is not None
+    return next(_marks(text), None) is not None or _split_at_phrases(text) is not None
 
 
 def _tags(text: str) -> Iterator[_Tag]:
@@ -133,7 +191,7 @@ def _tags(text: str) -> Iterator[_Tag]:
         closes = mark.lower() in ("/", "end", "channel|>")
         if _is_quoted(text, start, end):
             continue
-        # Models leave fences open, so one cannot hide the last chance to close a block.
+        # A tag in a code fence is quoted. Models often leave a fence open, so the last closing tag still counts.
         if fences % 2 and start < last_fence and not (opened and closes and match is matches[-1]):
             continue
         opened = not closes
