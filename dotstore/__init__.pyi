@@ -89,3 +89,5 @@ from .store import open as open
 from .testing import check_plugin as check_plugin
 
 __version__: str
+from .splitting.inline_calls import split_tool_calls as split_tool_calls
+from .splitting.templates import split_messages as split_messages
