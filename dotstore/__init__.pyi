@@ -1,6 +1,7 @@
 """The whole public API. `__init__.py` reads this list, and imports each name on first use."""
 
 from .cli.context import pass_store as pass_store
+from .compare.accuracy import accuracy as accuracy
 from .compare.align import Block as Block
 from .compare.align import align as align
 from .compare.drift import drift as drift

@@ -24,6 +24,7 @@ _MODULES = {
     "browse": ("sql", "list", "search", "schema", "plugins"),
     "show": ("show",),
     "compare": ("compare", "similar", "stability", "drift"),
+    "accuracy": ("accuracy",),
     "plot": ("plot",),
     "learn": ("evaluate", "train"),
     "export": ("export",),

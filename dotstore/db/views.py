@@ -10,6 +10,7 @@ from dotstore.builtin_names import HEADLINE_METRICS, SIGNATURE
 from dotstore.db import schema
 from dotstore.db.abbreviations import FROM_THE_LOG, spelled_out
 from dotstore.db.dialects import Connection
+from dotstore.db.problem_summary import PROBLEM_SUMMARY
 from dotstore.model.graph import RELATIONS
 from dotstore.model.step_types import STEP_TYPES
 
@@ -119,6 +120,7 @@ def definitions(connection: Connection) -> dict[str, str]:
         "trace_summary": _trace_summary(week),
         "step_type_shares": _STEP_TYPE_SHARES,
         "step_transitions": _STEP_TRANSITIONS,
+        "problem_summary": PROBLEM_SUMMARY,
         "model_checkpoints": _rollup("model, run, checkpoint"),
         "model_weeks": _rollup("model, run, week"),
     }
