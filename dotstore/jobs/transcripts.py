@@ -5,7 +5,7 @@ Storing the words would double a store, and make an agent's run quadratic in its
 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cached_property, lru_cache
 from io import BytesIO
 from typing import Any
@@ -26,7 +26,7 @@ from dotstore.reading.options import Limits, ReadOptions
 
 #: A stored record has been through its container, and has passed whatever limits it was given.
 _FLAGS = {field.name for field in fields(ReadOptions)} - {"records", "encoding", "from_path", "limits"}
-_NO_LIMITS = Limits(bytes=2**40, nodes=2**40)
+_NO_LIMITS = Limits(nodes=2**40)
 
 
 def with_transcripts(database: Database, config: PluginConfig, traces: Iterable[Trace]) -> list[Trace]:
@@ -110,11 +110,11 @@ class Rereader:
         self, record: str, flags: str, reader: str | None
     ) -> tuple[list[Draft], dict[str | None, Draft]]:
         given = {name: value for name, value in self._flags[flags].items() if name in _FLAGS}
+        text = zstandard.decompress(self._stored[1][record])
+        limits = replace(_NO_LIMITS, bytes=max(2 * len(text), _NO_LIMITS.bytes))
         try:
-            options = ReadOptions(**given | ({"reader": reader} if reader else {}), limits=_NO_LIMITS)
-            log = Log(
-                BytesIO(zstandard.decompress(self._stored[1][record])), self._config.registry.readers, options
-            )
+            options = ReadOptions(**given | ({"reader": reader} if reader else {}), limits=limits)
+            log = Log(BytesIO(text), self._config.registry.readers, options)
         except DotstoreError:  # Its reader is not loaded.
             return [], {}
         drafts = [draft for parsed in log for draft in parsed.drafts]

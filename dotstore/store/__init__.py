@@ -317,6 +317,12 @@ class Store:
 
         return describe_plugins(self._database, self._settled_config())
 
+    def ingests(self, limit: int = 20) -> Rows:
+        """The newest rows of `ingests`. The state of one whose process has died is `killed`."""
+        from dotstore.db.ingests import recent
+
+        return recent(self._database, limit)
+
     def delete(self, traces: References | None = None, *, where: str | None = None) -> DeletionReceipt:
         """Remove traces with all that belongs to them. Ingest brings them back only with `restore`."""
         from dotstore.db.deletion import delete_traces
