@@ -7,8 +7,11 @@ from dotstore_plugins.readers import (
     harmony,
     inspect_logs,
     lm_eval,
+    nested_trees,
     otlp,
+    profiles,
     providers,
+    rated_steps,
     streams,
     tables,
     text,
@@ -17,5 +20,6 @@ from dotstore_plugins.readers import (
 
 @dotstore.hookimpl
 def dotstore_readers() -> list[dotstore.Reader]:
-    modules = (providers, streams, batch, harmony, conversations, inspect_logs, lm_eval, otlp, tables, text)
-    return [reader for module in modules for reader in module.READERS]
+    calls = (providers, streams, batch, harmony, conversations, otlp)
+    results = (inspect_logs, lm_eval, profiles, rated_steps, nested_trees, tables, text)
+    return [reader for module in (*calls, *results) for reader in module.READERS]

@@ -18,18 +18,18 @@ _NAMES = {
     " reasoning_traces thinkings reasoning_text reasoning_chain reasoning_process thinking_content"
     " think_content thinking_text thinking_trace rationale",
     "reply": "reply response responses completion completions generation generations model_output"
-    " model_outputs model_response model_responses generated_text output_list model_answer llm_answer generated_answer"
-    " output outputs assistant | raw_message message origin_prediction prediction predictions predict text"
+    " model_outputs model_response model_responses generated_text model_answer llm_answer generated_answer"
+    " output outputs assistant | raw_message message prediction predictions predict text"
     " attempt solution solutions content trace explanation result",
     "problem": "problem question problem_text question_text problem_statement prompt query full_prompt instruction"
     " user_prompt user_input user_message origin_prompt input prompts questions inputs input_text"
-    " question_content model_input | messages request user task",
+    " question_content model_input | messages conversations request user task",
     "answer": "answer final_answer extracted_answer predicted_answer pred_answer parsed_answer pred predicted",
     "expected": "expected expected_answer expected_output ground_truth ground_truth_answer gold gold_answer"
     " correct_answer reference_answer reference target gt gt_answer gts true_answer answer_key label ideal"
     " ground_truth_solution reference_solution references",
     "correct": "correct is_correct correctness correctness_math_verify passed solved resolved exact_match"
-    " extractive_match symbolic_correct final_answer_correct answer_correct corrects graded_list | success acc",
+    " extractive_match symbolic_correct final_answer_correct answer_correct corrects | success acc",
     "reward": "reward rewards score scores",
     "model": "model model_name model_id llm model_version response_model generation_model | engine generator",
     "temperature": "temperature temp",
@@ -40,6 +40,8 @@ _NAMES = {
     "problem_id": "problem_id question_id prompt_id task_id qid doc_id example_id instance_id unique_id | id",
     "episode": "episode episode_id conversation_id session_id thread_id",
     "turn": "turn turn_index",
+    "sample": "sample sample_index sample_idx sample_number generation_index epoch trial repeat",
+    "error": "error error_message error_msg exception errors",
     "finish_reason": "finish_reason finish_reasons stop_reason done_reason",
     "input_tokens": "input_tokens prompt_tokens tokens_prompt tokens_in num_input_tokens",
     "output_tokens": "output_tokens completion_tokens tokens_completion tokens_out"

@@ -11,7 +11,7 @@ from dotstore import FIELDS
 from dotstore_plugins.readers.column_names import BY_LAST_WORD, WEAK, is_someone_elses, key_of, meaning
 from dotstore_plugins.readers.json_access import first
 from dotstore_plugins.readers.messages import is_messages, is_parts, role_of
-from dotstore_plugins.readers.responses import provider_of
+from dotstore_plugins.readers.responses import is_error, provider_of
 
 TEXTS = ("steps", "reasoning", "reply")
 STEP_KEYS = ("text", "content", "step", "thought", "explanation")
@@ -21,10 +21,14 @@ _NESTED = 1000
 _NESTED_REPLIES = re.compile(r"(?:output|(?:model_)?response|result)\.text|(?:output|response)\.content")
 #: These hold the model's extracted answer if another column has its reply.
 _ANSWER_OR_REPLY = re.compile("predict(?:ions?)?|(?:model|llm|generated)answer")
-#: A reply that is named as the model's implies that a plain `answer` is not.
+#: Beside a reply with such a name, a plain `answer` column is the reference.
 _THE_MODELS = re.compile("model|llm|predict|generated")
 #: An answer that came with the problem.
 _GIVEN_ANSWER = re.compile(r"(?:extra_info|info|doc|metadata|reward_model)\.answer")
+#: Text in these objects came with the problem or is a setting, so it is never the model's.
+_GIVEN_HOLDER = re.compile(
+    r"(?i)(?:doc|extra_info|reward_model|args|settings|\w*(?:config|kwargs|params|parameters))\."
+)
 _JUDGE = re.compile("judge|verdict|grader|evaluator", re.IGNORECASE)
 
 
@@ -47,7 +51,7 @@ class _Objects:
 def type_of(value: Any) -> type:
     kind = type(value)
     if kind is dict:
-        return Messages if role_of(value) or provider_of(value) else dict
+        return Messages if role_of(value) or provider_of(value) or is_error(value) else dict
     if kind is not list or not value or not isinstance(value[0], dict | list):
         return kind
     if is_parts(value):
@@ -68,7 +72,7 @@ class ColumnChoice:
     has_text: bool
     #: A field that may be wrong, and what to tell the user.
     doubts: tuple[tuple[str, str], ...]
-    #: Columns that would be the reply if they had think tags and the chosen one had none.
+    #: Columns that replace the chosen reply in a row where they have think tags and it has none.
     outsiders: tuple[str, ...]
     #: Unused columns whose names hint at reasoning, in a row that has none.
     overlooked: tuple[str, ...]
@@ -104,7 +108,8 @@ def plan_for(
     ranked["dataset"] += [found for found in ranked["problem"][1:] if found.name.lower() == "task"]
     ranked["record_id"] += [found for found in ranked["problem_id"] if found.name.lower() == "id"]
     columns = {field: found[0].name for field, found in ranked.items() if found and field not in given}
-    stored = {field: name for field, name in columns.items() if field in FIELDS or field in TEXTS}
+    # The column that numbers the samples stays in `meta` too, as it may turn out to be something else.
+    stored = {f: name for f, name in columns.items() if (f in FIELDS and f != "sample") or f in TEXTS}
     used = {*given.values(), *stored.values(), "usage", "completion_tokens_details"}
     used |= {columns[field].partition(".")[0] for field in TEXTS if field in columns}
     unused = tuple(name for name in names[:own] if name not in used)
@@ -171,8 +176,10 @@ def _ranked(
             field, rank = "expected", BY_LAST_WORD
         if index < own:
             ranked[field].append(_Candidate(rank, name, kind))
+        elif field in TEXTS and _GIVEN_HOLDER.match(name):
+            continue
         elif field.endswith("_tokens") and kind is list:
-            continue  # Their ids, not their number.
+            continue  # A list of token ids, not a count.
         elif (rank < WEAK and field not in ("name", "steps")) or _NESTED_REPLIES.fullmatch(name):
             ranked[field].append(_Candidate(rank + _NESTED, name, kind))
     for candidates in ranked.values():
@@ -194,6 +201,8 @@ def _fits(field: str, rank: int, name: str, kind: type) -> bool:
             return field == "reply"
         is_blank = kind in (type(None), float) and rank < BY_LAST_WORD  # pandas writes NaN for no text.
         return kind in (str, list, Messages) or is_blank or (kind is int and name in ("response", "reply"))
+    if field == "error":
+        return True
     if field == "problem":
         is_request = kind is dict and key_of(name) in ("request", "input", "modelinput")
         return kind in (str, list, Messages) or name == field or is_request
@@ -241,7 +250,7 @@ def _rival_texts(ranked: _Ranked, given: Mapping[str, str]) -> list[_Doubt]:
 
 
 def _borrowed_texts(ranked: _Ranked, names: tuple[str, ...]) -> list[_Doubt]:
-    """Texts that are as often a data set's or a grader's as the model's."""
+    """Warnings for chosen columns that are as often a data set's or a grader's text as the model's."""
     if not ranked["reply"]:
         return []
     reply = ranked["reply"][0].name
@@ -250,7 +259,8 @@ def _borrowed_texts(ranked: _Ranked, names: tuple[str, ...]) -> list[_Doubt]:
         is_judged = any(map(_JUDGE.match, names)) and not any(
             _JUDGE.match(other) and re.search("reason|rationale|expla|resp", other) for other in names
         )
-        if key_of(name) == "rationale" or (is_judged and key_of(name) == "reasoning"):
+        is_aside = name.lower().startswith(("metadata.", "info."))
+        if key_of(name) == "rationale" or is_aside or (is_judged and key_of(name) == "reasoning"):
             said = f"{name} was taken as the model's reasoning; if it is a reference's or a grader's"
             return [("reasoning", f"{said}, pass --map meta.{name}={name}")]
     elif key_of(reply) == "solution" and ranked["problem"] and not (ranked["model"] or ranked["correct"]):

@@ -1,65 +1,34 @@
-"""Text in the Harmony format of gpt-oss, where a message's channel says whether it is reasoning."""
+"""A text file in the Harmony format of gpt-oss."""
 
-import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from dotstore import Reader, ReadError, Record, Sample
+from dotstore import Reader, ReadError, Record, Sample, split_messages
 from dotstore_plugins.readers.turns import episode_samples
 
-_END = re.compile(r"<\|(?:end|return|call|start)\|>")
-_BEGINS = re.compile(r"\s*(?:assistant)?(?:<\|start\|>|<\|channel\|>)")
-_CHANNEL = re.compile(r"<\|channel\|>\s*(\w+)")
-_RECIPIENT = re.compile(r"\bto=([\w.-]+)")
-#: Decoded without its special tokens, a completion keeps only the names of roles and channels.
-_STRIPPED = re.compile(r"analysis[A-Z][a-z]* ")
 
-
-def is_harmony(text: Any) -> bool:
-    if not isinstance(text, str):
-        return False
-    is_stripped = _STRIPPED.match(text) or (text.startswith("analysis") and "assistantfinal" in text)
-    return bool(is_stripped or (_BEGINS.match(text) and "<|message|>" in text))
-
-
-def parse(text: str) -> list[dict[str, Any]]:
-    if "<|message|>" not in text:
-        thought, _, final = text.removeprefix("analysis").partition("assistantfinal")
-        return [_message("<|channel|>analysis", thought), _message("<|channel|>final", final)]
-    messages: list[dict[str, Any]] = []
-    for piece in _END.split(text):
-        header, *bodies = piece.split("<|message|>")
-        for index, body in enumerate(bodies, 1):
-            following = ""
-            if index < len(bodies) and "<|channel|>" in body:  # The token that ends a message was stripped.
-                body, _, channel = body.rpartition("<|channel|>")
-                following = f"<|channel|>{channel}"
-            messages.append(_message(header, body))
-            header = following
-    return messages
-
-
-def _message(header: str, body: str) -> dict[str, Any]:
-    role = re.match(r"\s*(?!to=)([\w.-]+)", header)
-    channel, recipient = _CHANNEL.search(header), _RECIPIENT.search(header)
-    speaker = role[1] if role else "assistant"
-    if speaker == "assistant" and recipient:
-        return {"role": speaker, "channel": "commentary", "tool_calls": [{"name": recipient[1]}]}
-    return {"role": speaker, "channel": channel[1] if channel else None, "content": body}
+def _has_channels(text: Any) -> bool:
+    return isinstance(text, str) and any("channel" in message for message in split_messages(text))
 
 
 def read(record: Record) -> Iterator[Sample]:
-    if not isinstance(record.value, str) or not ("<|message|>" in record.value or is_harmony(record.value)):
+    text = record.value
+    if isinstance(text, str) and not _has_channels(text):
+        text = f"<|start|>{text}"  # With --reader, the text may begin inside its first header.
+    if not _has_channels(text):
         raise ReadError("this is not Harmony text: it has no <|message|>")
-    return episode_samples(parse(record.value), {}, {})
+    for sample in episode_samples(split_messages(text), {}, {}):
+        # A turn's reasoning identifies it, as it does in released stores.
+        yield replace(sample, record_id=None) if sample.reasoning else sample
 
 
 READERS = [
     Reader(
         "harmony",
-        "1",
+        "2",
         read,
-        recognises=lambda record: is_harmony(record.value),
+        recognises=lambda record: _has_channels(record.value),
         description="Harmony text with analysis and final channels",
         priority=20,
         keys=(),

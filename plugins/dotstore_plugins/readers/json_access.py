@@ -5,6 +5,7 @@ import json
 import re
 import warnings
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 #: The most characters that one value may take up in `meta`. The source record has the rest.
@@ -32,6 +33,23 @@ def first(value: Any, *keys: str) -> Any:
             if (found := value.get(key)) is not None:
                 return found
     return None
+
+
+def spelled(value: Any, key: str) -> Any:
+    """The value of a snake_case key or of its camelCase twin: an API and its Python SDK often differ so."""
+    return first(value, key, _camel_case(key))
+
+
+@cache
+def _camel_case(key: str) -> str:
+    head, *rest = key.split("_")
+    return head + "".join(map(str.title, rest))
+
+
+def kind_of(part: Mapping[str, Any]) -> Any:
+    """A part's `type`, in lower case and with underscores for hyphens."""
+    kind = part.get("type")
+    return kind.strip().lower().replace("-", "_") if isinstance(kind, str) else kind
 
 
 def mapping(value: Any) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The samples that lm-evaluation-harness writes with --log_samples."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -8,8 +9,11 @@ from dotstore import Reader, ReadError, Record, Sample
 from dotstore_plugins.readers.columns import Row
 from dotstore_plugins.readers.json_access import dig, first, mapping, number, present, small
 from dotstore_plugins.readers.messages import problem_in
+from dotstore_plugins.readers.problems import parts_in, whole_problem
+from dotstore_plugins.readers.requests import messages_of
 
 _FILE_NAME = re.compile(r"samples_(?P<task>.+)_(?P<time>\d{4}-\d\d-\d\dT[\d-]{8}(?:\.\d+)?)\.json")
+_PERPLEXITIES = ("word_perplexity", "byte_perplexity", "bits_per_byte")
 _VERDICTS = (
     "exact_match",
     "acc",
@@ -46,18 +50,20 @@ def read(record: Record) -> Iterator[Sample]:
     prompt, settings = (dig(arguments, f"arg_{n}") or dig(arguments, n) for n in (0, 1))
     names = line.get("metrics") if isinstance(line.get("metrics"), list) else _VERDICTS
     metrics = {name: line[name] for name in names if name in line}
+    document = mapping(line.get("doc"))
+    question = Row(document, Record(None)).fields().get("problem")
     fields = {
         **_run(record),
         **_task(record.parent),
         "problem_id": line["doc_id"],
-        "problem": Row(mapping(line.get("doc")), Record(None)).fields().get("problem")
-        or problem_in(_only(prompt)),
+        "problem": question or problem_in(_only(prompt)),
         "expected": line.get("target"),
         "temperature": dig(settings, "temperature"),
     }
     meta = small({"filter": line.get("filter"), **metrics})
     _warn_of_filters(record)
-    replies = _replies(line["resps"])
+    is_rolling = any(name in line for name in _PERPLEXITIES)  # Its one response is a number, written as text.
+    replies = [] if is_rolling else _replies(line["resps"])
     if line["resps"] and not replies:
         record.warn("has a task that is scored by likelihood, so its traces have a grade and no steps")
     if len(replies) > 1:  # The grade is of a vote among the repeats, or of the first alone.
@@ -66,8 +72,17 @@ def read(record: Record) -> Iterator[Sample]:
         answer = _only(line.get("filtered_resps"))
         is_extracted = bool(replies) and isinstance(answer, str) and answer not in ("[invalid]", replies[0])
         fields |= {"answer": answer if is_extracted else None, **_grade(metrics)}
+    added = {"problem": whole_problem(question, parts_in(document))} if isinstance(question, str) else {}
+    messages = messages_of(_only(prompt))
     for reply in replies or [None]:
-        yield Sample(reply=reply, fields=fields, meta=meta, record_id=line.get("filter"))
+        yield Sample(
+            reply=reply,
+            fields=fields,
+            added=added,
+            meta=meta,
+            record_id=line.get("filter"),
+            messages=messages,
+        )
 
 
 def _only(value: Any) -> Any:
@@ -105,12 +120,20 @@ def _task(results: Mapping[str, Any]) -> dict[str, Any]:
     return {"dataset": next(iter(tasks))} if len(tasks) == 1 else {}
 
 
+def _results_beside(record: Record, time: str) -> Any:
+    """With `--output_path NAME.json`, the results file begins with that name rather than `results`."""
+    names = [f"results_{time}.json"]
+    if not record.beside(names[0]) and record.path and record.path.parent.is_dir():
+        names = sorted(name for name in os.listdir(record.path.parent) if name.endswith(f"_{time}.json"))
+    found = (next(iter(record.beside(name)), None) for name in names)
+    return next((results for results in found if "results" in mapping(results)), None)
+
+
 def _run(record: Record) -> dict[str, Any]:
     """What the file's name and the results file of the same time say."""
     if "lm-eval run" not in record.cache:
         named = _FILE_NAME.match(record.path.name) if record.path else None
-        results = next(iter(record.beside(f"results_{named['time']}.json")), None) if named else None
-        results = mapping(results or record.parent)
+        results = mapping((named and _results_beside(record, named["time"])) or record.parent)
         arguments = dig(results, "config", "model_args")
         found = (
             re.search(r"\b(?:pretrained|model)=([^,]+)", arguments) if isinstance(arguments, str) else None
@@ -128,7 +151,7 @@ def _run(record: Record) -> dict[str, Any]:
 READERS = [
     Reader(
         "lm-eval",
-        "1",
+        "2",
         read,
         recognises=recognises,
         description="Samples of lm-evaluation-harness",

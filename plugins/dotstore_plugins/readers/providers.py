@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,8 +10,14 @@ from dotstore import Reader, ReadError, Record, Sample
 from dotstore_plugins.readers.columns import Row, inherited_fields, outer_fields
 from dotstore_plugins.readers.json_access import dig, first, mapping
 from dotstore_plugins.readers.messages import is_messages, role_of
-from dotstore_plugins.readers.requests import PROMPT_KEYS, request_beside, request_fields, with_defaults
-from dotstore_plugins.readers.responses import PROVIDERS, Provider, failure, provider_of
+from dotstore_plugins.readers.requests import (
+    PROMPT_KEYS,
+    answers_to,
+    messages_of,
+    request_beside,
+    request_fields,
+)
+from dotstore_plugins.readers.responses import NO_ATTEMPT, PROVIDERS, Provider, failure, is_error, provider_of
 
 #: A response's own keys, which would otherwise be taken for columns that a script had added.
 _OWN_KEY = re.compile(
@@ -27,11 +34,17 @@ def _read(provider: Provider, record: Record) -> Iterator[Sample]:
     if not _recognises(provider, record):
         raise ReadError(f"this is not a response of {provider.name}")
     added = {key: value for key, value in record.value.items() if not _OWN_KEY.fullmatch(key)}
+    request = request_beside(record)
     fields = (
-        inherited_fields(record) | request_beside(record) | outer_fields(added, record, "correct", "reward")
+        inherited_fields(record) | request_fields(request) | outer_fields(added, record, "correct", "reward")
     )
-    for sample in provider.samples(record.value):
-        yield with_defaults(sample, fields)
+    messages = messages_of(request or added.get("request") or added)  # A script may keep its prompt there.
+    is_attempt = False
+    for sample in answers_to({}, provider.samples(record.value), fields):
+        is_attempt = True
+        yield replace(sample, messages=messages) if messages else sample
+    if not is_attempt:
+        record.warn(NO_ATTEMPT)
 
 
 def _is_exchange(record: Record) -> bool:
@@ -41,7 +54,9 @@ def _is_exchange(record: Record) -> bool:
 
 
 def _is_outcome(request: Any, outcome: Any) -> bool:
-    return provider_of(request) is None and (isinstance(outcome, list) or provider_of(outcome) is not None)
+    return provider_of(request) is None and (
+        isinstance(outcome, list) or is_error(outcome) or provider_of(outcome) is not None
+    )
 
 
 def _read_exchange(record: Record) -> Iterator[Sample]:
@@ -49,11 +64,10 @@ def _read_exchange(record: Record) -> Iterator[Sample]:
         raise ReadError("this is not a list of a request and its response")
     request, outcome, *rest = record.value
     if (provider := provider_of(outcome)) is None:
-        raise failure(dig(outcome, -1))
+        raise failure(dig(outcome, -1) if isinstance(outcome, list) else outcome)
     added = mapping(dig(rest, 0))
-    fields = request_fields(request) | outer_fields(added, record, "correct", "reward")
-    for sample in provider.samples(outcome):
-        yield with_defaults(sample, fields, added)
+    fields = outer_fields(added, record, "correct", "reward")
+    yield from answers_to(request, provider.samples(outcome), fields, added)
 
 
 def is_request(record: Record) -> bool:
@@ -69,16 +83,6 @@ def is_request(record: Record) -> bool:
     return not is_messages(prompt) or role_of(prompt[-1]) != "assistant" or "max_tokens" in body
 
 
-def _is_error(record: Record) -> bool:
-    body = record.value
-    return (
-        isinstance(body, dict)
-        and "error" in body
-        and "message" in mapping(body["error"])
-        and body.keys() <= {"error", "type", "request_id", "user_id"}
-    )
-
-
 def _refuse(record: Record) -> Iterator[Sample]:
     raise failure(record.value)
 
@@ -86,7 +90,7 @@ def _refuse(record: Record) -> Iterator[Sample]:
 READERS = [
     Reader(
         provider.name,
-        "1",
+        provider.version,
         partial(_read, provider),
         recognises=partial(_recognises, provider),
         description=provider.description,
@@ -99,7 +103,7 @@ READERS = [
 READERS += (
     Reader(
         "exchange",
-        "1",
+        "2",
         _read_exchange,
         recognises=_is_exchange,
         keys=(),
@@ -107,10 +111,10 @@ READERS += (
     ),
     Reader(
         "api-error",
-        "1",
+        "2",
         _refuse,
-        recognises=_is_error,
-        keys=("error",),
+        recognises=lambda record: is_error(record.value),
+        keys=("error", "Error", "message"),
         description="Rejects a saved error with its message",
     ),
 )

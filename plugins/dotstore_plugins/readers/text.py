@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable
 
-from dotstore import Reader, ReadError, Record, Sample
-from dotstore_plugins.readers.templates import messages_in
+from dotstore import Reader, ReadError, Record, Sample, split_messages
 from dotstore_plugins.readers.turns import episode_samples
 
 
 def read(record: Record) -> Iterable[Sample]:
     if not isinstance(record.value, str):
         raise ReadError("this is structured data, not plain text")
-    messages = messages_in(record.value)
+    messages = split_messages(record.value)
     if any(message["role"] == "assistant" and message["content"] for message in messages):
         return episode_samples(messages, {}, {})
     return [Sample(reply=record.value.strip())]
@@ -19,7 +18,7 @@ def read(record: Record) -> Iterable[Sample]:
 READERS = [
     Reader(
         "text",
-        "1",
+        "2",
         read,
         recognises=lambda record: isinstance(record.value, str),
         description="Plain chain-of-thought text, with or without think tags",

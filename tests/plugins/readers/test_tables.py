@@ -268,12 +268,3 @@ def test_a_bad_flag_is_a_usage_error(read, flags):
 def test_a_file_may_mix_formats(read):
     records = [row(), chat(), {"steps": STEPS}, {"nodes": [{"id": 1, "role": "problem"}]}, TAGGED]
     assert [trace.format for trace in read(records)] == ["table", "openai-chat", "native", "native", "text"]
-
-
-def test_completions_with_a_label_each_may_be_steps(ingest, read):
-    samples = {"prompt": QUESTION, "completions": STEPS}
-    stepwise = samples | {"labels": [True] * len(STEPS)}
-    assert ingest([samples], "samples.jsonl").warnings == []
-    assert "--map steps=completions" in ingest([stepwise]).warnings[0]
-    assert ingest([stepwise], "mapped.jsonl", map={"steps": "completions"}).warnings == []
-    assert [list(trace.texts) for trace in read([stepwise], map={"steps": "completions"})] == [list(STEPS)]
