@@ -24,6 +24,9 @@ from dotstore.cli.receipt import print_receipt, print_remarks, summary
 reading_options = together(
     click.argument("paths", nargs=-1, required=True, metavar="PATH..."),
     click.option("--reader", metavar="NAME", help="Use this reader rather than recognise the format."),
+    click.option(
+        "--profile", metavar="FILE", multiple=True, help="Recognise and map records as this TOML says."
+    ),
     click.option("--records", metavar="JMESPATH", help="Where the list of records is in a document."),
     pairs_option("--map", metavar="FIELD=EXPR", help="Take a field from a column or a JMESPath expression."),
     pairs_option("--set", metavar="FIELD=VALUE", help="Give a field this value in every trace."),

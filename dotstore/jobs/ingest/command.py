@@ -22,12 +22,14 @@ from dotstore.pipeline.config import PluginConfig
 from dotstore.pipeline.settings import require_known
 from dotstore.reading.files import STDIN, LogPath, PathLike, find_logs, require_paths
 from dotstore.reading.options import Limits, ReadOptions
+from dotstore.reading.profiles import ProfileSource
 
 
 class IngestFlags(TypedDict, total=False):
     """The flags of `dotstore ingest`, as docs/commands.md describes them. `jobs` is 1 unless given; None picks."""
 
     reader: str | None
+    profile: ProfileSource
     records: str | None
     map: Mapping[str, str]
     set: Mapping[str, Any]
@@ -134,7 +136,7 @@ def _job(config: PluginConfig, flags: IngestFlags, *, dry_run: bool = False, pat
     given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
     if "run" in given:
         given["set"] = {**given.get("set", {}), "run": given["run"]}
-    if "reader" in given:
+    if "reader" in given and not given.get("profile"):
         require_known("reader", given["reader"], [reader.name for reader in config.registry.readers])
     return Job(
         config.but(**{name: given[name] for name in ("with_", "without", "timeout") if name in given}),
