@@ -2,16 +2,24 @@
 
 import base64
 import os
+import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from dotstore.errors import UsageError, import_extra
+from dotstore.errors import ReadError, UsageError, import_extra
+from dotstore.hooks.reader import Reader, Record
+from dotstore.hooks.registry import load_registry
 from dotstore.recording import run_log
 from dotstore.recording.calls import ModelError, Reply
 from dotstore.recording.credentials import remember, safe_message
+from dotstore.splitting.completion import merged_reasoning
+from dotstore.splitting.think import has_think_tags, split_thinking
 
-_REASONING_KEYS = ("reasoning_content", "reasoning", "thinking")
+#: Tags that a prompt asks for, rather than a model's own. They are left for the user's parser.
+_ASKED_FOR_TAG = re.compile(r"(?i)<(?:thinking|thoughts?|reason(?:ing)?|scratch_?pad|inner_monologue)>")
+_NO_QUOTA = "insufficient_quota"
 _ADVICE = {
     401: "check api_key",
     404: "check the model's name, and that base_url ends in /v1",
@@ -55,7 +63,11 @@ class OpenAIModel:
                     "there is no key: set OPENAI_API_KEY, or pass api_key or a server's base_url"
                 )
             client = self._openai.OpenAI(
-                base_url=base_url, api_key=key or _NO_KEY, timeout=timeout, max_retries=max_retries
+                base_url=base_url,
+                api_key=key or _NO_KEY,
+                timeout=timeout,
+                max_retries=max_retries,
+                http_client=self._openai.DefaultHttpxClient(event_hooks={"response": [_give_up_on_quota]}),
             )
         elif base_url or api_key:
             raise UsageError("give base_url and api_key to your client, not beside it")
@@ -83,6 +95,8 @@ class OpenAIModel:
         else:
             try:
                 return _reply(response.json(), self.model, self._request.get("temperature"))
+            except ReadError as error:
+                fault = self._excerpt(error)
             except (ValueError, TypeError, LookupError, AttributeError):
                 fault = f"the answer is not a chat completion: {self._excerpt(response.text)}"
         # Raised out here so that the client's error, which holds the request's headers, is not its context.
@@ -97,6 +111,8 @@ class OpenAIModel:
             return self._excerpt(error)
         said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
         advice = f"; {_ADVICE[error.status_code]}" if error.status_code in _ADVICE else ""
+        if _NO_QUOTA in (error.code, error.type):
+            advice = "; the account has no credit left"
         return f"HTTP {error.status_code}: {self._excerpt(said)}{advice}"
 
     def _excerpt(self, said: object) -> str:
@@ -126,45 +142,35 @@ def _keys_of(client: Any, request: Mapping[str, Any]) -> list[str]:
 
 
 def _reply(body: Any, model: str, temperature: float | None) -> Reply:
-    if body.get("error"):
-        raise ValueError("an error, sent as a success")
-    choice = (body["choices"] or [{}])[0]
-    message = choice.get("message") or {}
-    text, thinking = _parts(message.get("content"))
-    fields = (message.get(key) for key in _REASONING_KEYS)
-    reasoning = next((field for field in fields if field and isinstance(field, str)), thinking)
-    if not reasoning:
-        text, reasoning = _without_think_block(text)
-    usage = body.get("usage") or {}
+    """Raises `ReadError` for a call that failed, and `LookupError` for what is no chat completion."""
+    if not body.get("error") and not body["choices"]:
+        return Reply("", model=model, temperature=temperature)
+    sample, *_ = _chat_reader().read(Record({"object": "chat.completion", **body}))
+    fields = sample.fields
+    if "error" in sample.meta or fields.get("finish_reason") == "error":
+        raise ReadError(f"the request failed part-way: {sample.meta.get('error', 'no cause is given')}")
+    text, reasoning = sample.reply or "", sample.reasoning
+    if not _ASKED_FOR_TAG.search(text):
+        tagged, rest = split_thinking(text)
+        if tagged or has_think_tags(text):
+            text, reasoning = rest, merged_reasoning(reasoning, tagged) if reasoning else tagged
+    is_refusal = (body["choices"][0].get("message") or {}).get("refusal")
     return Reply(
-        text or message.get("refusal") or "",
-        reasoning or None,
-        input_tokens=_count(usage.get("prompt_tokens")),
-        output_tokens=_count(usage.get("completion_tokens")),
-        reasoning_tokens=_count((usage.get("completion_tokens_details") or {}).get("reasoning_tokens")),
-        finish_reason="refusal" if message.get("refusal") else choice.get("finish_reason"),
-        model=body.get("model") or model,
+        text,
+        reasoning,
+        **{name: fields.get(name) for name in ("input_tokens", "output_tokens", "reasoning_tokens")},
+        finish_reason="refusal" if is_refusal else fields.get("finish_reason"),
+        model=fields.get("model") or model,
         temperature=temperature,
     )
 
 
-def _count(tokens: Any) -> int | None:
-    return None if tokens is None else int(tokens)
+@cache
+def _chat_reader() -> Reader:
+    return next(reader for reader in load_registry().readers if reader.name == "openai-chat")
 
 
-def _parts(content: Any) -> tuple[str, str]:
-    """The text and the thinking of a message's content, which some servers give as a list of parts."""
-    if not isinstance(content, list):
-        return "" + (content or ""), ""
-    thinking = (_parts(part["thinking"])[0] for part in content if "thinking" in part)
-    return "".join(part.get("text") or "" for part in content), "".join(thinking)
-
-
-def _without_think_block(text: str) -> tuple[str, str]:
-    """For a server with no reasoning parser. Other tags are left for the user's parser, which may want them."""
-    before, closed, after = text.partition("</think>")
-    opened = before.lstrip().startswith("<think>")
-    opened_by_the_template = closed and "<think>" not in before and after.startswith("\n")
-    if opened or opened_by_the_template:
-        return after.strip(), before.strip().removeprefix("<think>").strip()
-    return text, ""
+def _give_up_on_quota(response: Any) -> None:
+    """The client would retry a spent quota like any rate limit, unless this header tells it not to."""
+    if response.status_code == 429 and _NO_QUOTA.encode() in response.read():
+        response.headers["x-should-retry"] = "false"
