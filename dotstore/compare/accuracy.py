@@ -18,6 +18,7 @@ from dotstore.wording import plural
 if TYPE_CHECKING:
     from dotstore.store import Store
 
+SAMPLE_COLUMNS = ("problem_key", "episode", "turn", "correct")
 _COLUMNS = ("problems", "samples", "graded", "ungraded", "accuracy", "low", "high", "majority")
 _Z = NormalDist().inv_cdf(0.975)
 
@@ -44,17 +45,17 @@ def accuracy(
     ids = store.ids(where, sample=sample)
     sql = f"select t.id, {VOTE} as vote from traces t where t.final_answer is not null and {{}}"
     votes = {row["id"]: row["vote"] for rows in of_traces(store, sql, "t.id", ids) for row in rows}
-    groups = grouped(store, ids, by, ("problem_key", "episode", "turn", "correct"), _COLUMNS)
+    groups = grouped(store, ids, by, SAMPLE_COLUMNS, _COLUMNS)
     rows, too_few = [], Counter[int]()
     for group in groups:
         problems = _problems(group.traces)
-        scores = [score for score in map(_score, problems) if score[1]]
+        scores = _scores(problems)
         samples, graded = sum(map(len, problems)), sum(count for _, count in scores)
         majorities = [right for each in problems if (right := _majority_is_right(each, votes)) is not None]
         figures = (len(problems), samples, graded, samples - graded, *_estimate(scores), _mean(majorities))
         row = {**group.key, **dict(zip(_COLUMNS, figures, strict=True))}
         for size in sizes:
-            row[f"pass@{size}"] = _mean([_pass_at(size, *score) for score in scores if score[1] >= size])
+            row[f"pass@{size}"] = _mean([pass_at(size, *score) for score in scores if score[1] >= size])
             too_few[size] += sum(count < size for _, count in scores)
         rows.append(row)
     for size, count in (+too_few).items():
@@ -77,9 +78,14 @@ def _problems(traces: Iterable[Row]) -> list[list[Row]]:
     return [sorted(samples, key=lambda sample: sample["id"]) for samples in problems.values()]
 
 
-def _score(samples: Sequence[Row]) -> Score:
-    grades = [sample["correct"] for sample in samples if sample["correct"] is not None]
-    return sum(grades), len(grades)
+def scores_of(traces: Iterable[Row]) -> list[Score]:
+    """The score of each graded problem, from rows with `id` and `SAMPLE_COLUMNS`."""
+    return _scores(_problems(traces))
+
+
+def _scores(problems: Iterable[Sequence[Row]]) -> list[Score]:
+    grades = ([row["correct"] for row in samples if row["correct"] is not None] for samples in problems)
+    return [(sum(each), len(each)) for each in grades if each]
 
 
 def _majority_is_right(samples: Sequence[Row], votes: Mapping[int, str]) -> bool | None:
@@ -91,7 +97,7 @@ def _majority_is_right(samples: Sequence[Row], votes: Mapping[int, str]) -> bool
     return None
 
 
-def _pass_at(size: int, right: int, graded: int) -> float:
+def pass_at(size: int, right: int, graded: int) -> float:
     """The chance that `size` of the samples, drawn without replacement, hold a right one (Chen et al., 2021)."""
     return 1 - math.comb(graded - right, size) / math.comb(graded, size)
 
