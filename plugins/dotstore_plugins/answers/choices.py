@@ -6,7 +6,7 @@ from functools import lru_cache
 
 _LABEL = re.compile(r"(?<![^\s,;$，；。？：）{])(?:[(（]([A-Ja-j])[)）]|([A-J])[).:：．、]|([a-j])\))")
 _LABEL_STYLE = re.compile(r"^\}|(?:\\q?quad|\\textbf\{|[\s,;$])++$")
-#: Options come at the end of a problem, after any worked examples.
+#: The question and its options come at the end of a problem, after any worked examples.
 _ENDING = 6000
 _PICK = re.compile(
     r"(?i:(?:option|choice|answer|letter|选项|選択肢)s?[ _]?)?(?:[(\[] ?([A-Ja-j]) ?[)\]]|([a-j])(?=$|\))"
@@ -17,10 +17,18 @@ _NEXT = re.compile(r"\)? ?(?:,? ?(?:and|or)|[,/&和或]) ?")
 _SEVERAL = re.compile(r"A? ?B? ?C? ?D? ?E? ?F?")
 
 
-@lru_cache(256)
+def question_in(problem: str | None) -> str:
+    """As much of a problem as is read, and kept in caches."""
+    return (problem or "")[-_ENDING:]
+
+
 def options_of(problem: str | None) -> Mapping[str, str]:
     """Each option's text by its capital letter, from the longest run of labels A, B, ..., and the last such."""
-    text = (problem or "")[-_ENDING:]
+    return _options(question_in(problem))
+
+
+@lru_cache(256)
+def _options(text: str) -> Mapping[str, str]:
     # One run for each way of writing a label, as an option may speak of "(A)".
     runs: dict[str, list[re.Match[str]]] = {}
     found = []

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from dotstore import Trace
-from dotstore_plugins.answers.choices import letters_of, options_of
+from dotstore_plugins.answers.choices import letters_of, options_of, question_in
 from dotstore_plugins.answers.comparing import same_answer
 from dotstore_plugins.answers.mentions import Mention, marked_in, statements_in
 from dotstore_plugins.answers.notation import plain
@@ -52,7 +52,8 @@ _FILLER = re.compile(
 )
 _BREAK = re.compile(r"\n|[.!?]\** (?=[A-Z*(])|。")
 _ASIDE = re.compile(
-    r"\W*$|[*_]?\([^\n]{12,}\)\W*$|\W*(?:Let me know|I hope|Hope this|Feel free|Would you like)"
+    r"\W*$|[*_]?\([^\n]{12,}\)\W*$|\W*(?:Let me know|I hope|Hope this|Feel free|Would you like"
+    r"|(?:Yep|Yeah|Done|All good|(?:I think )?[Tt]hat(?:'s| seems| makes))\b\D{0,40}$)"
 )
 _CONCLUDING = re.compile(
     r"(?i)\W*(?:step \d+: )?(?:so|therefore|thus|hence|in total|altogether)\b|.*(?:所以|因此|したがって|よって|=)"
@@ -60,7 +61,7 @@ _CONCLUDING = re.compile(
 _RESULT = re.compile(r"\b(?:is|are|be|equals|get)[ $\\(]+-?(?:\d|d?frac|sqrt)")
 _HOW_MANY = re.compile(r"[Hh]ow (?:many|much|long|old|far)\b|多少|いくつ|いくら")
 _STRESSED_LAST = re.compile(r"(?:\b(?:is|are|was)|[是为は]) ?(?:the |an? )?\*\*([^*]+)\*\*\W*$")
-_DIGIT = re.compile(r"\d")
+_DIGIT, _VALUE = re.compile(r"\d"), re.compile(r"[\d$`]|\\\(|(?:ption|hoice) [A-J]")
 
 
 def trace_answer(trace: Trace) -> FoundAnswer | None:
@@ -70,24 +71,30 @@ def trace_answer(trace: Trace) -> FoundAnswer | None:
         found = find_answer(trace.answer, trace.problem)
     elif trace.kind == "chain" and not is_unfinished:
         found = find_answer("\n".join(trace.texts[-_LAST_STEPS:]), trace.problem)
+        if found and found.method == "opening" and len(trace.nodes) > _LAST_STEPS:
+            return None
     else:
         return None
     # A reply that was cut off, or that waits for a tool, only happens to end where it does.
     return None if found and is_unfinished and not found.is_declared else found
 
 
-@lru_cache(256)
 def find_answer(reply: str, problem: str | None = None) -> FoundAnswer | None:
     """The answer that `reply` ends on, or None if it has none, as with an essay."""
-    reply, problem = reply.strip(), problem or ""
-    if not reply:
-        return None
+    reply = reply.strip()
+    if len(reply) > LONGEST + _MARKED_ENDING:
+        reply = f"{reply[:LONGEST]}\n{reply[-_MARKED_ENDING:]}"
+    return _found(reply, question_in(problem)) if reply else None
+
+
+@lru_cache(1024)  # Several plugins ask about each trace.
+def _found(reply: str, problem: str) -> FoundAnswer | None:
     return _declared(reply[-_MARKED_ENDING:], problem) or _leading(reply, problem) or _closing(reply, problem)
 
 
 def stated_answer(text: str, problem: str | None = None) -> str | None:
     """The short answer that a step declares in so many words, or with a box or a tag."""
-    found = _declared(text[-_MARKED_ENDING:].strip(), problem or "")
+    found = _declared(text[-_MARKED_ENDING:].strip(), question_in(problem))
     return found.value if found else None
 
 
@@ -152,15 +159,19 @@ def _resolved(text: str, method: str, problem: str) -> FoundAnswer:
     if method == "tag" and (inner := _declared(text, problem)):
         return replace(inner, method=method)
     is_delimited = method in ("tag", "boxed")
-    if len(text) <= _LONGEST_SENTENCE:
+    if len(text.encode()) <= _LONGEST_SENTENCE:
         clause = _REASON.split(text)[0]
         if part := narrowed(clause, problem) or (clause != text and narrowed(text, problem)):
-            return FoundAnswer(exact_value(part, problem), part, method, text)
+            return _from_part(part, method, text, problem)
         if name := not is_delimited and new_name(text, problem):
             return FoundAnswer(name, name, method, text)
         if method == "statement":
             text = stressed[1] if (stressed := BOLD.match(text)) else clause
     return FoundAnswer(short_phrase(text, is_delimited), text, method)
+
+
+def _from_part(part: str, method: str, sentence: str, problem: str) -> FoundAnswer:
+    return FoundAnswer(exact_value(part, problem) or short_phrase(part, True), part, method, sentence)
 
 
 def _leading(reply: str, problem: str) -> FoundAnswer | None:
@@ -181,7 +192,7 @@ def _leading(reply: str, problem: str) -> FoundAnswer | None:
 def _closing(reply: str, problem: str) -> FoundAnswer | None:
     """The answer that the last sentence stresses or arrives at."""
     ending = reply[-2 * _LONGEST_SENTENCE :]
-    if "**" not in ending and not _DIGIT.search(ending) and "\n" not in ending[-12:]:
+    if "**" not in ending and not _VALUE.search(ending) and "\n" not in ending[-12:]:
         return None
     sentence = next((each for each in reversed(_BREAK.split(ending)) if not _ASIDE.match(each)), "").strip()
     if len(sentence) > _LONGEST_SENTENCE:
@@ -189,13 +200,13 @@ def _closing(reply: str, problem: str) -> FoundAnswer | None:
     if sentence.count("**") % 2:
         sentence += "**"
     is_stressed = "**" in sentence
-    is_result = _DIGIT.search(sentence) and (
+    is_result = _VALUE.search(sentence) and (
         _CONCLUDING.match(sentence)
         or (_RESULT.search(sentence) and _DIGIT.search(problem))
         or _HOW_MANY.search(problem[-300:])
     )
     if (is_stressed or is_result) and (part := narrowed(sentence, problem)):
-        return FoundAnswer(exact_value(part, problem), part, "bold" if is_stressed else "closing", sentence)
+        return _from_part(part, "bold" if is_stressed else "closing", sentence, problem)
     if is_stressed and sentence.count("**") == 2 and (stressed := _STRESSED_LAST.search(sentence)):
         return FoundAnswer(short_phrase(stressed[1], False), stressed[1], "bold")
     if len(sentence) <= 40 and not sentence.startswith("- ") and (value := exact_value(sentence, problem)):

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
+from dotstore_plugins.answers.choices import question_in
 from dotstore_plugins.answers.comparing import Verdict, compare
 from dotstore_plugins.answers.finding import FoundAnswer, find_answer
 from dotstore_plugins.answers.notation import plain
@@ -21,7 +22,7 @@ _WORDS = re.compile(r"\\(?:text|mathrm|mbox)|^[^\\^]*$")
 _PROSE = re.compile(r"(?<![\\A-Za-z])(?!sqrt|sin|cos|tan|log|[pb]matrix|cases|array)[A-Za-z]{3}")
 
 
-@lru_cache(1024)
+@lru_cache(128)
 def reference_answers(expected: str) -> tuple[str, ...]:
     """The short answers that `expected` accepts: itself, the end of a worked solution, or each one of a list."""
     return tuple(filter(None, map(_short, _listed(expected.strip()) or [expected.strip()])))
@@ -41,7 +42,7 @@ def judge(
         references = (expected,)  # The list is the answer.
     best: Verdict | None = None
     for reference in references:
-        verdict = _against(found, reference, problem or "")
+        verdict = _against(found, reference, question_in(problem))
         if algebra and not verdict[0] and found.value:
             verdict = _second_opinion(verdict, found.text, reference, algebra)
         if verdict[0]:

@@ -2,9 +2,8 @@
 
 import re
 from fractions import Fraction
-from functools import lru_cache
 
-from dotstore_plugins.answers.choices import options_of
+from dotstore_plugins.answers.choices import options_of, question_in
 from dotstore_plugins.answers.comparing import choice_of
 from dotstore_plugins.answers.formulas import Number
 from dotstore_plugins.answers.notation import plain
@@ -14,15 +13,14 @@ from dotstore_plugins.answers.values import LONGEST, Collection, Equation, Quant
 _PERCENT = re.compile(r"(?i)percent|%|百分")
 
 
-@lru_cache(1024)
 def answer_key(answer: str, problem: str | None = None) -> str:
     """A string that equal answers to `problem` share. Units are left out, and rounded values stay apart."""
     if answer.isascii() and answer.isdigit() and answer[0] != "0" and not options_of(problem):
         return answer
     if len(answer) > LONGEST:
         return " ".join(answer.split())
-    text = plain(answer)
-    return choice_of(text, problem or "") or _key(read(text), problem or "")
+    text, question = plain(answer), question_in(problem)
+    return choice_of(text, question) or _key(read(text), question)
 
 
 def _key(value: Value, problem: str) -> str:

@@ -34,9 +34,14 @@ _CUE = re.compile(
     r"|答案(?:应该|应)?(?:[是为為]|\**[:：])|(?:故|所以|因此|应)选择?(?=[ :：(（]{0,2}[a-j])|答[:：]"
     r"|(?:答え|正解|解答)(?:は、?|\**[:：])"
 )
-_CUE_CLUES = ("answer", "option", "choice", "none of", "答", "选", "正解")
+_CUE_CLUES = ("answer", "option", "choice", "none of", "go with", "答", "选", "正解")
 _BEFORE_CLUE = len("solution is **")
-_IS_CORRECT = re.compile(r"(?:option|choice)[ _]\(?([a-j\d])\)?\** is (?:the )?(?:correct|right|best)\b")
+_PICKED = re.compile(
+    r"(?:[Oo]ption|[Cc]hoice)[ _]\(?([A-J\d])\)?\** is (?:the )?(?:correct|right|best)\b"
+    r"|\b([A-J])\)?\** is the (?:correct|right|best) (?:answer|option|choice)"
+    r"|go with (?:option |choice )?[(*]*([A-J])(?=[.,):*]|$| because)"
+)
+_PICKED_CLUE = re.compile(" (?:is (?:the )?(?:correct|right|best)|go with)")
 _LEAD_IN = re.compile(
     r"(?i)(?:[\s:：]|\*\*(?=[\s:：])|(?:indeed|therefore|thus|still|probably|likely|simply|as follows)\b,?)*"
 )
@@ -67,8 +72,8 @@ def statements_in(text: str, start: int) -> list[Mention]:
     if not (clues := [at for at in map(lower.find, _CUE_CLUES) if at >= 0]):
         return []
     mentions = [
-        Mention(start + said.start(), start + said.end(), said[1].upper(), "statement")
-        for said in (_IS_CORRECT.finditer(lower) if "option" in lower or "choice" in lower else ())
+        Mention(said.start(), said.end(), said[said.lastindex or 0], "statement")
+        for said in (_PICKED.finditer(text, start) if _PICKED_CLUE.search(lower) else ())
     ]
     for cue in _CUE.finditer(lower, max(0, min(clues) - _BEFORE_CLUE)):
         at = start + cue.start() - len("final ") * lower.endswith("final ", 0, cue.start())

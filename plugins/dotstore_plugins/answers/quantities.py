@@ -10,16 +10,18 @@ from dotstore_plugins.answers.values import Quantity
 from dotstore_plugins.answers.verdicts import any_of
 
 _PLACES = {
-    "whole": 0,
-    "integer": 0,
-    "dollar": 0,
-    "percent": 0,
-    "degree": 0,
-    "tenth": 1,
-    "hundredth": 2,
-    "cent": 2,
+    word: places
+    for places, words in enumerate(
+        (
+            "whole integer dollar percent degree",
+            "tenth one 一",
+            "hundredth cent two 两",
+            "thousandth three 三",
+            "four",
+        )
+    )
+    for word in words.split()
 }
-_PLACES |= {"thousandth": 3, "one": 1, "two": 2, "three": 3, "four": 4, "一": 1, "两": 2, "三": 3}
 _ROUNDING = re.compile(r"nearest (\w+)|(\w+) (?:decimal|d\.p)|保留(\w)位小数")
 _BARE_LOG = re.compile("log(?!_)")
 _UNIT_LETTER = re.compile(r"([\d.]+) ?[mgshLKNJVWAk]")
@@ -55,6 +57,8 @@ def same_quantity(answer: Quantity, reference: Quantity, problem: str) -> bool |
         return any_of([verdict, converted(Fraction(1, 100))])
     if dimension == "angle":
         return any_of([verdict, converted(complex(math.pi / 180))])
+    if given.scale > 1 and given.text.split()[-1] in problem[-150:]:  # "How many dozen?"
+        return any_of([verdict, converted(Fraction(1, given.scale))])
     factors = sizes_like(given.unit.partition(" ")[0]) | {Fraction(1, given.scale)}
     return None if any(map(converted, factors - {Fraction(1)})) else verdict
 

@@ -16,13 +16,13 @@ _MATHS = re.compile(
 )
 _NUMBER = re.compile(
     r"(?<![A-Za-z\d.^_/{:-])(-?(?:\\frac\{\d+\}\{\d+\}|\(\d+\+\d+/\d+\)|\d+(?:\.\d+)?(?:/\d+)?)"
-    rf"(?: ?(?:{'|'.join(SCALES)}))?)(?![\d^/:]|\.\d|-[a-z]|(?:st|nd|rd|th)\b)( ?[%°]| [a-z]+)?"
+    rf"(?: ?(?:{'|'.join(SCALES)}))?)(?:st|nd|rd|th)?(?![\dA-Za-z^/:]|\.\d|-[a-z])( ?[%°]| [a-z]+)?"
 )
 _HEDGED = re.compile(
     r"(?i)\b(?:not|cannot|no|never|or|either|between|unless|at least|at most)\b|n['’]t|[?不或]|ない"
 )
 _NO_PLAIN_NUMBER = re.compile(
-    r"\bthan \d|[<>≤≥≠^π±_|\[]|\\(?!frac)|\d[a-z]\b|\d!.|[\d)] ?[-+*] ?[\d(a-z]\b"
+    r"\bthan \d|[<>≤≥≠^π±_|\[]|\\(?!frac)|\d[a-z]\b|\d!.|\d (?:in|out of|to) \d|[\d)] ?[-+*] ?[\d(a-z]\b"
     r"|\b(?:January|February|March|April|May|June|July|August|(?:Sept|Nov|Dec)ember|October) \d"
 )
 _WORDY = re.compile(r"(?<![\\a-z])[A-Za-z]{2,}:? |[^\0-\u052f]{2}|=")
@@ -32,14 +32,16 @@ _ASKS_NO_NUMBER = re.compile(
 )
 _ASKS_A_NUMBER = re.compile(r"(?i)how (?:many|much|long|old|far)|what(?:'s| is| was| will)")
 _ASKS_A_NAME = re.compile(r"(?i)(?:\w+:? ){0,2}(?:who|what|where|which)\b")
-_NOTE = re.compile(r"<<[^<>]*>>|^Step \d+:| \([a-z][^()]*\)")
-_IS = re.compile(r"(?:\b(?:is|are|equals|be|get)|[:是为])\s*$")
+_NOTE = re.compile(r"<<[^<>]*>>|^Step \d+:| \((?!or \D*[\d.]+\))[a-z][^()]*\)")
+_IS = re.compile(r"(?:\b(?:is|are|equals|be|get|returns?)|[:是为])\s*$")
 _NAMED_OPTION = re.compile(r"(?:(?i:option|choice)[ _]\(?|选项?|\((?=[A-J]\)))([A-J])(?![A-Za-z])")
 _OPTION_NUMBER = re.compile(r"(?i)(?:option|choice) #?(\d+)")
 _DELIMITERS = re.compile(r"^(?:\*\*|\$|\\[(\[]|\s)++|(?<![\s$.])(?:\*\*|\$|\\[)\]]|[\s.。])++$")
-_SENTENCES = re.compile(r"[a-z]{2}[.!?]\s|。.")
+_SENTENCES = re.compile(r"[a-z]{2}[.!?]\s|。.|[，；][^\0-\u052f]{12}")
 #: Without a box or a tag around it, a longer phrase than this is no short answer.
 _MOST_WORDS, _MOST_BYTES = 6, 60
+#: A longer sentence of Chinese or Japanese is about more than its number.
+_MOST_IDEOGRAPHS, _IDEOGRAPH = 30, re.compile(r"[^\0-\u052f]")
 
 
 @lru_cache(1024)
@@ -72,7 +74,7 @@ def narrowed(sentence: str, problem: str) -> str | None:
     """The part of a sentence that is its answer: what it stresses, the option that it names, or its one number."""
     if exact_value(sentence, problem):
         return sentence
-    if not re.search(r"[\d*$\\(]|[A-J]\b", sentence):
+    if not re.search(r"[\d*$`\\(]|[A-J]\b", sentence):
         return None
     sentence = _NOTE.sub("", sentence)
     if _HEDGED.search(_MATHS.sub(" ", BOLD.sub(" ", sentence))):
@@ -85,7 +87,11 @@ def narrowed(sentence: str, problem: str) -> str | None:
     for formula in list(_MATHS.finditer(sentence))[-1:]:
         inside = formula[formula.lastindex or 0]
         is_last = not sentence[formula.end() :].strip(" .*")
-        if is_last and _IS.search(sentence, 0, formula.start()) and exact_value(inside, problem):
+        if (
+            is_last
+            and _IS.search(sentence, 0, formula.start())
+            and (formula[3] or exact_value(inside, problem))
+        ):
             return inside
     said = plain(sentence)
     return _sole_number(said.rpartition("=")[2], problem) if _WORDY.search(said) else None
@@ -95,6 +101,7 @@ def _sole_number(sentence: str, problem: str) -> str | None:
     numbers = _NUMBER.findall(sentence)
     if (
         not numbers
+        or len(_IDEOGRAPH.findall(sentence)) > _MOST_IDEOGRAPHS
         or _HEDGED.search(sentence)
         or _NO_PLAIN_NUMBER.search(sentence)
         or _asks_no_number(problem)

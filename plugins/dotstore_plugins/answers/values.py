@@ -62,10 +62,10 @@ _DECIMAL = re.compile(
     r"([-+]?(?:\d{1,300}(?:\.(\d{0,300}))?|\.(\d{1,300})))(?:(?:[eE]| ?[*x] ?10 ?\^ ?[{(]?)([-+]?\d{1,3})[})]?)?"
 )
 _ABOUT = re.compile(
-    r"(?i)^(?:(?:about|approximately|approx\.|around|roughly|exactly|only|just) |[≈=约約] ?)+"
+    r"(?i)^(?:(?:about|approximately|approx\.|around|roughly|exactly|only|just|either|maybe|perhaps) |[≈=约約] ?)+"
 )
 _CURRENCY = re.compile(r"^(-?)(?:[€£¥₹]|US|Rs\.?) ?(?=\d)")
-_SCALE = re.compile(rf"(?<=\d) ?({'|'.join(SCALES)})(?![a-z\d])")
+_SCALE = re.compile(rf"(?<=\d) ?({'|'.join(SCALES)})s?(?![a-z\d])")
 _UNIT_START = re.compile(r"(?<=[\d)}π!]) ?(?=[^\W\d_π]|[%°¢])")
 _UNIT = re.compile(r"(?:[^\W\d]|[%°¢ /*.'&-]|\^ ?\{?-?\d\}?){1,40}")
 _BASE = re.compile(r"(\d+)(_\{? ?\d+\}?)")
@@ -83,7 +83,7 @@ _NAME = re.compile(
 )
 _PROSE = re.compile(r"^(?:[A-Za-z']+,? ){5}")
 _FOR_ALL = re.compile(r",? for (?:all|every|any) [^=]*$")
-_ASIDE = re.compile(r" \((?:or |i\.e\.,? |about )?([^()]+)\)$")
+_ASIDE = re.compile(r" \(([^()]+)\)$")
 _SPACED_NUMBERS = re.compile(r"-?[\d.]+(?: -?[\d.]+)+")
 _INFINITY = Quantity(Formula((complex(math.inf),)), "∞")
 _MINUS_INFINITY = Quantity(Formula((complex(-math.inf),)), "-∞")
@@ -131,8 +131,11 @@ def _value(text: str, depth: int) -> Value | None:
         return _collection([text], "", depth)
     if _SPACED_NUMBERS.fullmatch(text):
         return _collection(text.split(), "[]", depth)
-    if (aside := _ASIDE.search(text)) and re.search(r"[a-z]{2}|%|^[\d./]+$", aside[0].strip(" ()")):
-        return _value(text[: aside.start()], depth + 1)
+    if aside := _ASIDE.search(text):
+        if aside[1].startswith("or "):
+            return _collection([text[: aside.start()], aside[1][3:]], "", depth)
+        if _decimal(aside[1]) or not evaluate(aside[1]):
+            return _value(text[: aside.start()], depth + 1)
     return _quantity(text)
 
 
@@ -194,7 +197,7 @@ def _quantity(text: str) -> Quantity | None:
         if unit and not (_UNIT.fullmatch(unit) and is_unit(unit)):
             return None
         formula = Formula((number.formula.values[0] * times,))
-        return Quantity(formula, text[: scale.end()], unit, times, number.precision * times)
+        return Quantity(formula, text[: scale.end(1)], unit, times, number.precision * times)
     for gap in _UNIT_START.finditer(text):
         unit = text[gap.end() :]
         is_factor = unit.split()[0] in NAMES or (not gap[0] and re.match(r"[A-Za-z](?![A-Za-z/])", unit))
@@ -242,5 +245,11 @@ def unnamed(value: Value) -> Quantity | Equation | Collection | Wording:
 def _is_restated(first: Value, other: Value) -> bool:
     if not (isinstance(first, Quantity) and isinstance(other, Quantity)) or first.text == other.text:
         return False
-    a, b = (each.formula.values[0] / (100 if each.unit == "%" else 1) for each in (first, other))
-    return are_close(a, b)
+    if (first_size := size_of(first.unit)) and (other_size := size_of(other.unit)):
+        sizes = first_size[1], other_size[1]
+    else:
+        sizes = Fraction(1 if first.unit == "%" else 100), Fraction(1 if other.unit == "%" else 100)
+    return first.formula.variables == other.formula.variables and all(
+        are_close(a * sizes[0], b * sizes[1])
+        for a, b in zip(first.formula.values, other.formula.values, strict=True)
+    )

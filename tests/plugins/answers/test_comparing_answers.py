@@ -58,6 +58,8 @@ x = \frac{3}{4} = 0.75  ~  3/4
 \frac{n(n+1)}{2}  ~  \binom{n+1}{2}
 \cot x  ~  \frac{\cos x}{\sin x}
 2 \sin x \cos x  ~  \sin 2x
+\frac{1}{2} (\sqrt{5} - 1)  ~  \frac{\sqrt5-1}{2}
+2 hours (or 120 minutes)  ~  2
 2ab  ~  2 b \cdot a
 2x - y + 1 = 0  ~  2y = 4x + 2
 (1, 2)  ~  \left( 1, \frac{4}{2} \right)
@@ -103,6 +105,7 @@ x = 1, y = 2  ~  (1, 2)
 a + b = 7  ~  7
 100,200  ~  200, 100
 1/3  ~  0.33
+1/3, or about 0.333  ~  1/3
 in the bucket  ~  bucket
 Tom and Ann  ~  Ann and Tom
 5 May 2020  ~  May 5, 2020
@@ -137,6 +140,7 @@ WRONG = pairs(r"""
 5!  ~  5
 5^2  ~  5
 3 or 4  ~  3
+3 (or 4)  ~  3
 1, 2  ~  1, 2, 3
 (1, 2)  ~  (2, 1)
 (0, 1]  ~  (0, 1)
@@ -228,6 +232,11 @@ def test_the_problem_says_how_far_to_round():
     assert is_correct("0.3333", "0.33", problem) is True
     assert is_correct("0.33", "1/3", problem) is True
     assert is_correct("12.3", "12.34", problem) is False
+
+
+def test_the_problem_may_say_what_a_bare_reference_counts():
+    assert is_correct("7 dozen", "7", "How many dozen eggs does she eat?") is True
+    assert is_correct("7 dozen", "84", "How many eggs does she eat?") is True
 
 
 def test_order_counts_where_the_problem_asks_for_it():
