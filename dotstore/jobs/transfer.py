@@ -69,9 +69,10 @@ def back_up(source: Database, path: Path) -> None:
     if not path.parent.is_dir():
         raise StoreError(f"cannot create {path}: there is no folder {path.parent}")
     partial = database_at(path.with_name(f".{path.name}.{os.getpid()}.partial"))
+    partial.label = f"the backup {path}"
     try:
         with closing(partial):
-            if not source.backup(partial.files[0]):
+            if not source.backup(partial):
                 copy_store(source, partial)
         # Closing moves the log into the file, and says nothing if there is no room for that.
         if partial.files[1].exists():

@@ -106,8 +106,12 @@ class Database(ABC):
         """Run one statement of a user's, with `:name` parameters, in a way that cannot write."""
 
     @abstractmethod
-    def sole_runner(self, task: str) -> AbstractContextManager[None]:
-        """Wait until no other process or thread is inside this for the same task."""
+    def sole_runner(self, task: str, *, once: bool = False) -> AbstractContextManager[None]:
+        """Wait until no other process or thread is inside this for the same task. `once`: none ever will be again."""
+
+    @abstractmethod
+    def is_running(self, task: str) -> bool:
+        """Whether a living process is inside `sole_runner` for this task. True where that cannot be told."""
 
     @abstractmethod
     def after_load(self) -> None:
@@ -117,6 +121,6 @@ class Database(ABC):
     def after_delete(self) -> None:
         """Called when traces have been deleted."""
 
-    def backup(self, target: Path) -> bool:
+    def backup(self, target: "Database") -> bool:
         """Copy it to a new SQLite file by its own means, or return False if it has none."""
         return False

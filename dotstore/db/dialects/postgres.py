@@ -2,7 +2,8 @@
 
 import re
 import time
-from collections.abc import Iterator, Mapping
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from typing import Any
 
@@ -11,15 +12,10 @@ from sqlalchemy import Engine
 
 from dotstore.db.dialects.base import Conflict, Cursor, Database
 from dotstore.db.dialects.postgres_connection import PostgresConnection
-from dotstore.errors import QueryError, StoreError, UsageError, import_extra
+from dotstore.db.sql_text import SqlToken, bracket_pairs, rewritten, tokens_of
+from dotstore.errors import DotstoreWarning, QueryError, StoreError, UsageError, import_extra
 from dotstore.model.clean import dump_json
 
-# Strings, quoted names and comments are matched only to be passed over.
-_PARAMETER = re.compile(
-    r"""\b[eE]'(?:[^'\\]|\\.)*'|'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/|\$(\w*)\$.*?\$\1\$|::|:([A-Za-z_]\w*)""",
-    re.S,
-)
-_FIRST_WORD = re.compile(r"(?:\s|\(|--[^\n]*+|(?>/\*.*?\*/))*+(\w*)", re.S)
 _WRITES = re.compile(
     "insert|update|delete|merge|create|drop|alter|truncate|grant|revoke|copy|do|call|set|reset|begin|commit|vacuum"
 )
@@ -78,14 +74,29 @@ class Postgres(Database):
         return True
 
     def prepare(self) -> None:
-        """Nothing: creating the database itself is for its administrator."""
+        """Creating the database itself is for its administrator, but it has to be able to hold any text."""
+        with self.reading() as connection:
+            encoding = connection.scalar(sa.select(sa.func.current_setting("server_encoding")))
+            is_new = not connection.names()
+        if encoding in ("UTF8", "SQL_ASCII"):
+            return
+        fault = (
+            f"{self.label} has the encoding {encoding}, which cannot hold all text: "
+            "use a database made with `createdb --encoding UTF8 --template template0`"
+        )
+        if is_new:
+            raise StoreError(fault)
+        # A store that is already there must open, if only to be copied.
+        warnings.warn(f"{fault}, and `dotstore copy` the store to it", DotstoreWarning, stacklevel=2)
 
     @contextmanager
     def query(self, sql: str, params: Mapping[str, Any], timeout: float | None) -> Iterator[Cursor]:
-        word = _FIRST_WORD.match(sql)[1].lower()  # type: ignore[index]
+        tokens = tokens_of(sql)
+        word = next((token.name for token in tokens if token.text != "("), "")
         if _WRITES.fullmatch(word):
             raise QueryError(_READ_ONLY)
-        statement, values = _numbered(sql, params)
+        numbers, values = _numbered(tokens, params)
+        statement = rewritten(sql, numbers | _respelled(tokens))
         psycopg = self._psycopg
         deadline = time.monotonic() + (timeout or float("inf"))
         # The transaction is read-only and is never committed. Either cursor prepares the statement, which
@@ -114,7 +125,7 @@ class Postgres(Database):
                 raise QueryError(_READ_ONLY if writes else f"bad query: {_message(error)}") from error
 
     @contextmanager
-    def sole_runner(self, task: str) -> Iterator[None]:
+    def sole_runner(self, task: str, *, once: bool = False) -> Iterator[None]:
         with self.explained(), self._connected() as connection:
             # Held by the session, as a transaction left open for hours would stop vacuuming.
             connection.lock(sa.func.pg_advisory_lock, f"run.{task}")
@@ -123,6 +134,10 @@ class Postgres(Database):
                 yield
             finally:
                 connection.invalidate()
+
+    def is_running(self, task: str) -> bool:
+        with self.explained(), self._connected() as connection:
+            return not connection.lock(sa.func.pg_try_advisory_xact_lock_shared, f"run.{task}")
 
     def after_load(self) -> None:
         """Autovacuum takes a minute to notice new tables, and until then the planner has to guess."""
@@ -140,17 +155,39 @@ def _message(error: Any) -> str:
     return " ".join((error.diag.message_primary or str(error).partition("\n")[0]).split())
 
 
-def _numbered(sql: str, params: Mapping[str, Any]) -> tuple[str, list[Any]]:
-    """The query with `$1`, `$2` and so on in place of `:name`, and their values."""
-    values: list[Any] = []
+def _numbered(tokens: Sequence[SqlToken], params: Mapping[str, Any]) -> tuple[dict[SqlToken, str], list[Any]]:
+    """`$1`, `$2` and so on to put in place of each `:name`, and their values."""
+    numbers, values = {}, []
+    for index, token in enumerate(tokens):
+        if token.kind != "parameter":
+            continue
+        if token.text[1:] in params:
+            values.append(params[token.text[1:]])
+            numbers[token] = f" ${len(values)}"
+        elif tokens[index - 1].text != "[" or tokens[index - 2].name == "array":  # Else it is the slice [:n].
+            raise QueryError(f"bad query: the parameter {token.text} has no value")
+    return numbers, values
 
-    def substitute(match: re.Match[str]) -> str:
-        name = match[2]
-        if name is None:
-            return match[0]
-        if name not in params:
-            raise QueryError(f"bad query: the parameter :{name} has no value")
-        values.append(params[name])
-        return f"${len(values)}"
 
-    return _PARAMETER.sub(substitute, sql), values
+def _respelled(tokens: Sequence[SqlToken]) -> dict[SqlToken, str]:
+    """`median(x)` and `x regexp y` as Postgres writes them, so that one query serves on both databases."""
+    changes = {}
+    for opening, end in bracket_pairs(tokens):
+        # A query may also give the name to a table, as in `with median(x) as (…)`.
+        is_table = [token.name for token in tokens[end + 1 : end + 3]] == ["as", "("]
+        before = [token.text.lower() for token in tokens[max(opening - 2, 0) : opening]]
+        if before[-1:] == ["median"] and before[0] not in ("as", ".") and not is_table:
+            changes[tokens[opening - 1]] = "percentile_cont(0.5) within group "
+            changes[tokens[opening]] = "(order by "
+    for before_it, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        is_operator = (
+            token.text.lower() == "regexp"
+            and before_it.name not in ("as", "select", "by", "where", "and", "or", ",", ".", "(")
+            and (after.kind != "symbol" or after.text == "(")
+            and after.name != "from"
+        )
+        if is_operator:
+            changes[token] = "!~" if before_it.name == "not" else "~"
+            if before_it.name == "not":
+                changes[before_it] = ""
+    return changes

@@ -20,10 +20,10 @@ class PostgresConnection(Connection):
     def begin_writing(self, exclusive: bool) -> None:
         self.lock(func.pg_advisory_xact_lock if exclusive else func.pg_advisory_xact_lock_shared, "write")
 
-    def lock(self, function: Any, name: str) -> None:
+    def lock(self, function: Any, name: str) -> Any:
         """Advisory locks are per database, and a database may hold several stores, one to a schema."""
         store = "dotstore." + func.coalesce(func.current_schema(), "", type_=sa.Text)
-        self.execute(select(function(func.hashtext(store), func.hashtext(name))))
+        return self.scalar(select(function(func.hashtext(store), func.hashtext(name))))
 
     def relations(self, condition: str) -> Sequence[str]:
         """The names in the store's schema that meet a condition on `pg_class c`."""

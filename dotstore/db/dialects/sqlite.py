@@ -2,10 +2,11 @@
 
 import json
 import os
+import re
 import sqlite3
 import time
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -16,6 +17,8 @@ import sqlalchemy as sa
 
 from dotstore.db.dialects.base import Conflict, Cursor, Database
 from dotstore.db.dialects.sqlite_connection import SqliteConnection
+from dotstore.db.dialects.sqlite_functions import SqlFunctions
+from dotstore.db.sql_text import rewritten, tokens_of
 from dotstore.db.types import time_text
 from dotstore.errors import QueryError, StoreError
 
@@ -31,22 +34,44 @@ _PRAGMAS = {
 _READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 _DESCRIBING_PRAGMAS = {"table_info", "table_xinfo", "table_list", "index_list", "index_info", "index_xinfo"}
 _REPORTING_PRAGMAS = {"data_version", "page_count", "page_size", "freelist_count", "journal_mode"}
+_READ_FAULTS = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_IOERR_READ", "SQLITE_IOERR_SHORT_READ")
+_OLDEST = (3, 35)
 
 
-def _time(text: bytes) -> datetime:
-    return datetime.fromisoformat(text.decode()).replace(tzinfo=UTC)
+def _converter(convert: Callable[[str], Any]) -> Callable[[bytes], Any]:
+    """A column of a UNION has the type of its first SELECT, whatever the others put in it."""
+
+    def tolerant(data: bytes) -> Any:
+        text = data.decode(errors="replace")
+        with suppress(ValueError, KeyError):
+            return convert(text)
+        number = re.fullmatch(r"-?(?:0|[1-9]\d*)(\.\d+(?:e[-+]\d+)?)?", text)
+        return text if not number else float(text) if number[1] else int(text)
+
+    return tolerant
+
+
+def _time(text: str) -> datetime:
+    if text[4:5] != "-":  # Eight digits would pass for a date.
+        raise ValueError
+    return datetime.fromisoformat(text).replace(tzinfo=UTC)
 
 
 # These give a user's query the same Python types as on Postgres. They apply only to connections that ask.
-sqlite3.converters.setdefault("BOOLEAN", lambda text: text != b"0")
-sqlite3.converters.setdefault("DATETIME", _time)
-sqlite3.converters.setdefault("JSON", json.loads)
+sqlite3.converters.setdefault("BOOLEAN", _converter({"0": False, "1": True}.__getitem__))
+sqlite3.converters.setdefault("DATETIME", _converter(_time))
+sqlite3.converters.setdefault("JSON", _converter(json.loads))
 
 
 class Sqlite(Database):
     name = "sqlite"
 
     def __init__(self, location: str) -> None:
+        if sqlite3.sqlite_version_info < _OLDEST:
+            raise StoreError(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and dotstore needs 3.35 or later: "
+                "use a newer Python, or Postgres"
+            )
         if location.startswith("sqlite") and "://" in location:
             location = location.partition("://")[2].removeprefix("/") or ":memory:"
         self.label = location
@@ -115,11 +140,17 @@ class Sqlite(Database):
             deadline = time.monotonic() + (timeout or float("inf"))
             # Running Python here also lets Ctrl-C end a long query.
             connection.set_progress_handler(lambda: time.monotonic() > deadline, 20_000)
+            functions = SqlFunctions(connection, deadline)
+            values = {name: _bindable(value) for name, value in params.items()}
             try:
-                yield connection.execute(sql, {name: _bindable(value) for name, value in params.items()})
+                _check_quoted_names(connection, sql, values)
+                yield connection.execute(sql, values)
             except (sqlite3.Error, OverflowError) as error:
                 code = getattr(error, "sqlite_errorname", "")
-                if code == "SQLITE_INTERRUPT" and time.monotonic() > deadline:
+                if isinstance(functions.fault, KeyboardInterrupt):
+                    raise functions.fault from None
+                is_late = code == "SQLITE_INTERRUPT" and time.monotonic() > deadline
+                if is_late or isinstance(functions.fault, TimeoutError):
                     raise QueryError(f"the query took longer than {timeout:g} s") from error
                 # The driver turns Ctrl-C into an interruption or a refusal, by which of our functions was running.
                 refused = code == "SQLITE_AUTH" or str(error).startswith("not authorized to use function")
@@ -127,16 +158,31 @@ class Sqlite(Database):
                     raise KeyboardInterrupt from None
                 if authorizer.denied or code == "SQLITE_READONLY" or str(error).startswith("cannot modify"):
                     raise QueryError("sql is read-only: that statement could change something") from error
-                raise QueryError(f"bad query: {error}") from error
+                raise QueryError(f"bad query: {functions.fault or error}") from error
+
+    def _lock(self, task: str) -> "Sqlite":
+        """An empty database serves as a lock that works on every platform and dies with its process."""
+        return Sqlite(str(self.path.with_name(f".{self.path.name}.{task}.lock")))
 
     @contextmanager
-    def sole_runner(self, task: str) -> Iterator[None]:
-        # An empty database serves as a lock that works on every platform and dies with its process.
-        path = self.path.with_name(f".{self.path.name}.{task}.lock")
-        with closing(Sqlite(str(path))) as lock, lock._created() as connection:
-            connection.when_free("pragma journal_mode = off", float("inf"))
-            connection.when_free("begin immediate", float("inf"))
-            yield
+    def sole_runner(self, task: str, *, once: bool = False) -> Iterator[None]:
+        lock = self._lock(task)
+        try:
+            with closing(lock), lock._created() as connection:
+                connection.when_free("pragma journal_mode = off", float("inf"))
+                connection.when_free("begin immediate", float("inf"))
+                yield
+        finally:
+            if once:
+                lock.path.unlink(missing_ok=True)
+
+    def is_running(self, task: str) -> bool:
+        with closing(self._lock(task)) as lock, suppress(sa.exc.DBAPIError):
+            if lock.exists():
+                with lock._connected() as connection:
+                    connection.when_free("begin immediate", 0)
+            return False
+        return True
 
     def after_load(self) -> None:
         """Nothing: without statistics, SQLite already prefers the keys."""
@@ -147,10 +193,35 @@ class Sqlite(Database):
             for pragma in ("busy_timeout = 500", "wal_checkpoint(truncate)", "busy_timeout = 30000"):
                 connection.exec_driver_sql(f"pragma {pragma}").close()
 
-    def backup(self, target: Path) -> bool:
-        with self.explained(), self._connected() as source, closing(sqlite3.connect(target)) as copy:
-            source.connection.backup(copy)
+    def backup(self, target: Database) -> bool:
+        with self.explained(), self._connected() as source:
+            try:
+                with closing(sqlite3.connect(target.files[0])) as copy:
+                    source.connection.backup(copy)
+            except sqlite3.Error as error:
+                if error.sqlite_errorname.startswith(_READ_FAULTS):
+                    raise
+                with target.explained():
+                    raise
         return True
+
+
+def _check_quoted_names(connection: sqlite3.Connection, sql: str, values: Mapping[str, Any]) -> None:
+    """SQLite takes a name in double quotes for text if no column has it. In backticks it does not."""
+    tokens = tokens_of(sql) if '"' in sql else []
+    names = {token: token.text[1:-1].replace('""', '"') for token in tokens if token.text[0] == '"'}
+    if not names or tokens[0].name not in ("select", "with", "values"):
+        return
+    quoted = {token: f"`{name.replace('`', '``')}`" for token, name in names.items()}
+    try:
+        connection.execute(f"explain {rewritten(sql, quoted)}", values).close()
+    except sqlite3.OperationalError as error:
+        if str(error).removeprefix("no such column: ") in names.values():
+            raise QueryError(f"bad query: {error}; text goes in single quotes") from error
+        if not str(error).startswith(
+            ("near ", "unrecognized", "incomplete")
+        ):  # Those would quote the backticks.
+            raise
 
 
 def _connect(path: Path, mode: str = "rw", detect_types: int = 0) -> sqlite3.Connection:
