@@ -31,6 +31,7 @@ _KEYS = (
     "temperature",
     "episode",
     "turn",
+    "sample",
 )
 _NODE = ("node_id", "node")
 
@@ -51,6 +52,9 @@ def annotate_from(database: Database, path: Path, key: Sequence[str], author: st
             notes += [
                 (place, trace_id, note) for note in _annotations(row, names, author) for trace_id in ids
             ]
+    # The table `annotations`, written out, is a history in which a later row corrects an earlier one.
+    if not all(row.keys() >= {"trace_id", "name", "value", "created_at"} for _, row in rows):
+        _refuse_conflicts(path, notes)
 
     def record(connection: Connection) -> int:
         missing = annotations.missing_nodes(connection, [note[1:] for note in notes])
@@ -63,6 +67,19 @@ def annotate_from(database: Database, path: Path, key: Sequence[str], author: st
         return len(new)
 
     return transact(database, record)
+
+
+def _refuse_conflicts(path: Path, notes: Sequence[tuple[str, int, Annotation]]) -> None:
+    """Rows that are meant for several samples of a problem would each apply to all, and the last would stand."""
+    first: dict[tuple[Any, ...], tuple[str, str]] = {}
+    for place, trace_id, note in notes:
+        other, value = first.setdefault((trace_id, note.node_id, note.name, note.author), (place, note.value))
+        if value != note.value:
+            raise ReadError(
+                f"{path}: {other} and {place} give trace {trace_id} different values of {note.name} "
+                f"({value!r:.40} and {note.value!r:.40}): tell their traces apart with a column such as sample "
+                "or trace_id; nothing was recorded"
+            )
 
 
 @contextmanager

@@ -160,3 +160,14 @@ def test_corrections_feed_evaluate_and_train(cli, store, tmp_path):
     store.annotate(3, {"step_type": next(name for name in dotstore.STEP_TYPES if name != right)}, node_id=1)
     assert cli.json("evaluate", "--annotations", "--classifier", "rules")["accuracy"] == 0.5
     assert cli.json("train", "--annotations", "--fine-tune", "-o", tmp_path / "model.npz")["steps"] == 2
+
+
+def test_rows_that_disagree_about_a_trace_are_refused_by_name(load, store):
+    said = load("model,problem,correct\nm,What follows 1?,true\nm,What follows 1?,false\n", code=1).stderr
+    assert "line 2 and line 3 give trace 1 different values of correct" in said
+    assert count(store, "annotations") == 0
+
+
+def test_rows_may_repeat_a_value_or_disagree_between_authors(load, store):
+    load("trace_id,correct,author\n3,true,a\n3,1,a\n3,false,b\n")
+    assert grades(store)[2] is False
