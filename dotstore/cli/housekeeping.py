@@ -60,7 +60,7 @@ def copy(app: App, url: str, output_format: str) -> None:
 
 @click.group()
 def db() -> None:
-    """Upgrade, check or back up the store."""
+    """Upgrade, check, back up or redact the store."""
 
 
 @db.command()
@@ -91,3 +91,19 @@ def backup(app: App, path: str) -> None:
     """Write a consistent copy to a new SQLite file, also during writes."""
     app.open().backup(path)
     say(f"Backed up to {path}.")
+
+
+@db.command()
+@format_option()
+@pass_app
+def redact(app: App, output_format: str) -> None:
+    """Take API keys and passwords out of what is already stored."""
+    counts = app.open().redact()
+    if output_format != "table":
+        print_object(counts, output_format)
+    elif counts:
+        where = ", ".join(f"{count:,} in {table}" for table, count in counts.items())
+        say(f"Redacted {plural(sum(counts.values()), 'value')}: {where}.")
+        say("Logs, exports and backups still hold these keys, so revoke them.")
+    else:
+        say("No keys were found.")
