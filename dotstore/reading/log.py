@@ -16,6 +16,7 @@ from dotstore.reading.nearby import beside_of, items_near
 from dotstore.reading.options import ReadOptions
 from dotstore.reading.parsed import Notes
 from dotstore.reading.parsed import Parsed as Parsed
+from dotstore.reading.profiles import with_profiles
 from dotstore.reading.skipping import why_not_by_name, why_not_reasoning
 from dotstore.reading.source import ByteSource
 from dotstore.reading.times import order_shown_by
@@ -44,6 +45,7 @@ class Log:
         resume: Mapping[str, Any] | None = None,
         patient: bool = False,
     ) -> None:
+        readers = with_profiles(readers, options.profile)
         names = sorted(reader.name for reader in readers)
         if options.reader is not None and options.reader not in names:
             raise UsageError(f"there is no reader {options.reader!r}; choose from {', '.join(names)}")
