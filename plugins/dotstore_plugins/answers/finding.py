@@ -39,7 +39,8 @@ class FoundAnswer:
 _MARKED_ENDING, _STATED_ENDING = 6000, 1200
 _LAST_STEPS, _LONGEST_SENTENCE, _MOST_OFFERS = 4, 300, 12
 _REASON = re.compile(
-    r",? (?:because|since|which|as it|as the)\b|, (?:as|so|but|and (?:the|it|this)|i\.e)\b| [—–] |，"
+    r",? (?:because|since|which|as it|as the)\b|, (?:as|so|but|and (?:the|it|this)|i\.e)\b| [—–] "
+    r"|(?<=[\dA-J])，|，(?=因为|即)"
 )
 _RETRACTED = re.compile(
     r"(?i)\b(?:wait|actually|mistake|wrong|incorrect|correction|oops|sorry|no|not|final|correct(?:ed)?)\b|最终|不对"
@@ -76,7 +77,10 @@ def trace_answer(trace: Trace) -> FoundAnswer | None:
     else:
         return None
     # A reply that was cut off, or that waits for a tool, only happens to end where it does.
-    return None if found and is_unfinished and not found.is_declared else found
+    if found and is_unfinished and not found.is_declared:
+        is_bare = found.method == "whole" and not found.sentence and exact_value(found.text, "")
+        return found if is_bare or found.method == "opening" else None
+    return found
 
 
 def find_answer(reply: str, problem: str | None = None) -> FoundAnswer | None:

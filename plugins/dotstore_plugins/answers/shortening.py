@@ -9,7 +9,7 @@ from dotstore_plugins.answers.phrases import SMALL_WORDS, yes_or_no
 from dotstore_plugins.answers.units import SCALES, size_of
 from dotstore_plugins.answers.values import LONGEST, Assignment, Quantity, Wording, read
 
-BOLD = re.compile(r"\*\*(?=\S)([^*\n]{1,300})\*\*")
+BOLD = re.compile(r"(?<![A-Za-z\d)])\*\*(?=\S)([^*\n]{1,300})\*\*")
 _MATHS = re.compile(
     r"(?s)\\\((.{1,300}?)\\\)|\\\[(.{1,300}?)\\\]|`([^`]{1,300})`"
     r"|(?<![\\\w])\$\$?(?! ?\d[\d,.]* [a-z]{2})([^$]{1,300})\$\$?(?!\d)"

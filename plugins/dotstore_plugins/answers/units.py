@@ -25,6 +25,8 @@ _UNITS = {
 }
 #: Symbols that are units, though nothing here converts them.
 _SYMBOL = re.compile(r"[kMmμ]?(?:[ACFJKNTVWΩ]|Hz|Pa|eV|Wh)|M|cc|sq|[ap]m|rpm")
+#: In Chinese and Japanese, which put no space after a unit.
+_LONGEST_COUNTER = 6
 SCALES = {
     "dozen": 12,
     "hundred": 100,
@@ -69,7 +71,9 @@ def sizes_like(unit: str) -> set[Fraction]:
 def is_unit(words: str) -> bool:
     """Whether these words after a number only say what it counts: `cm^2` and `red apples`, but not `xy`."""
     first = re.split(r"[ /^*.]", words)[0]
-    is_word = first[:1] > "ω" or (len(first) > 2 and re.search("[aeiou]|[A-Z]s$", first))
+    is_word = (first[:1] > "ω" and len(words) <= _LONGEST_COUNTER) or (
+        len(first) > 2 and re.search("[aeiou]|[A-Z]s$", first)
+    )
     return bool(size_of(first) or _SYMBOL.fullmatch(first) or is_word) and not _NO_UNIT.search(words)
 
 

@@ -46,6 +46,7 @@ def test_where_a_reply_was_cut_off_its_last_number_is_no_answer():
     reply = "First the eggs.\nSo she has 16 - 3 = 13"
     assert graded(reply, "18") == (False, "13")
     assert graded(reply, "18", finish_reason="length") == (None, None)
+    assert graded("B", "B", finish_reason="length") == (True, "B")
 
 
 def test_a_turn_that_calls_a_tool_has_not_answered_yet():
