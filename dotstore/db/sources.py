@@ -70,3 +70,18 @@ def restamp(connection: Connection, stamps: Sequence[tuple[SourceRow, str | None
                 for row, stamp in stamps
             ],
         )
+
+
+def paths_by_hash(connection: Connection) -> dict[str, str]:
+    """Of the files that gave traces."""
+    return dict(
+        map(tuple, connection.execute(select(_sources.sha256, _sources.path).where(_sources.traces > 0)))
+    )
+
+
+def reader_versions(connection: Connection, source_id: int) -> list[tuple[str, str | None]]:
+    """The formats of the file's traces, each with the version of the reader."""
+    query = select(s.traces.c.format, s.traces.c.reader_version).where(
+        s.origins.c.source_id == source_id, s.origins.c.digest == s.traces.c.digest
+    )
+    return list(map(tuple, connection.execute(query.distinct())))

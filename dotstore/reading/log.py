@@ -52,6 +52,8 @@ class Log:
         self._readers, self._options, self._patient = readers, options, patient
         self._named = named or bool(resume and resume.get("format"))
         self._notes = Notes(resume.get("format") if resume else None)
+        #: Once a date has been unclear: the order that the file's other dates show, if they do.
+        self._dates = {"date_order": resume["date_order"]} if resume and "date_order" in resume else {}
         self._drafter = Drafter(options, self._notes, self._date_order, patient=patient)
         self._source = ByteSource(source, size=size, encoding=options.encoding, warn=self._notes.warn)
         self._dispatcher = self._dispatcher_for(
@@ -80,7 +82,7 @@ class Log:
         """How to go on once the file has grown. None unless its records are lines that stand alone."""
         if self._request.resume is None or self._dispatcher.grouped or self.skipped or self.companion:
             return None
-        return {**self._request.resume, "format": self.format}
+        return {**self._request.resume, "format": self.format, **self._dates}
 
     def __iter__(self) -> Iterator[Parsed]:
         source, stored, records = self._source, 0, 0
@@ -113,9 +115,8 @@ class Log:
 
     def _date_order(self) -> str | None:
         path = self._source.path
-        values = beside_of(partial(items_near, path, self._options), self._options)(path.name) if path else ()
-        rows = (row for row in islice(values, _ROWS_FOR_DATES) if isinstance(row, dict))
-        return order_shown_by(cell for row in rows for cell in row.values() if isinstance(cell, str))
+        self._dates["date_order"] = order = _date_order_in(path, self._options) if path else None
+        return order
 
     def _dispatcher_for(self, path: Path | None, near: Callable[[str], Iterator[Item]]) -> Dispatcher:
         beside = beside_of(near, self._options)
@@ -161,6 +162,17 @@ class Log:
                 yield parsed._replace(place=name if parsed.place == "line 1" else f"{name}, {parsed.place}")
         except NotALogError as reason:
             self._notes.warn(f"its member {name!r} is skipped: {reason}")
+
+
+def can_resume(path: Path, resume: Mapping[str, Any], options: ReadOptions) -> bool:
+    """Not if the rows that were appended change how the dates before them are read."""
+    return "date_order" not in resume or resume["date_order"] == _date_order_in(path, options)
+
+
+def _date_order_in(path: Path, options: ReadOptions) -> str | None:
+    values = beside_of(partial(items_near, path, options), options)(path.name)
+    rows = (row for row in islice(values, _ROWS_FOR_DATES) if isinstance(row, dict))
+    return order_shown_by(cell for row in rows for cell in row.values() if isinstance(cell, str))
 
 
 def _until_fault(items: Callable[[], Iterator[Item]]) -> Iterator[Item]:

@@ -21,11 +21,17 @@ from dotstore.model.graph import Node
 from dotstore.model.trace import Trace
 
 _origins, _traces = s.origins.c, s.traces.c
+#: How many of a record's samples are searched for the words of an annotated trace.
+_CANDIDATES = 200
 
 
 def deleted_under_other_digests(connection: Connection, samples: Sequence[ScannedSample]) -> set[str]:
     """New flags give a sample a new digest, which must not bring back one that was deleted."""
-    again = [(x.visit.earlier.id, x) for x in samples if x.visit.earlier and x.visit.change != "rewritten"]
+    again = [
+        (source.id, x)
+        for x in samples
+        if (source := x.visit.earlier or x.visit.original) and x.visit.change != "rewritten"
+    ]
     deleted = origins.deleted_among(connection, {source_id for source_id, _ in again})
     gone = {(origin.source_id, origin.place, origin.slot) for origin in deleted}
     return {x.digest for source_id, x in again if (source_id, x.record.place, x.slot) in gone}
@@ -61,7 +67,13 @@ def rebuild(
 
 
 def supersede(connection: Connection, unseen: Mapping[Visit, Sequence[Origin]]) -> list[str]:
-    """Remove the traces that these files gave under other digests. Returns warnings about those that stay."""
+    """Remove the traces that these files gave under other digests. Returns warnings about those that stay.
+
+    Without `--replace` this is only for a file that has grown, in which a half-written sample is now whole.
+    """
+    unseen = {visit: rows for visit, rows in unseen.items() if visit.replacing or visit.may_supersede}
+    if not unseen:
+        return []
     every = [origin for rows in unseen.values() for origin in rows]
     heads = select(_traces.id, _traces.digest, _traces.record_hash, _traces.ingested_at)
     old = {row.digest: row for row in select_in(connection, heads, _traces.digest, {o.digest for o in every})}
@@ -71,26 +83,27 @@ def supersede(connection: Connection, unseen: Mapping[Visit, Sequence[Origin]]) 
     moves: dict[int, int] = {}
     dropped, warnings = [], []
     for visit, rows in unseen.items():
-        successor_of = _successors(connection, visit)
+        successors = _Successors(connection, visit)
         kept = 0
         for origin in rows:
             trace = old.get(origin.digest)
-            successor = successor_of(origin, trace)
+            successor = successors.of(origin, trace, trace is not None and trace.id in annotated)
+            # A later trace is another writer's, from beyond the end of this reading.
+            is_earlier = trace is not None and trace.ingested_at < visit.began_at
             if trace is None:
                 if successor and successor.id is None:
                     _keep_deleted(connection, origin.digest, successor.digest)
             elif origin.digest in settled:
                 continue
-            elif successor and successor.id:
+            elif successor and successor.id and (visit.replacing or is_earlier):
                 moves[trace.id] = successor.id
                 settled.add(origin.digest)
-            # A later trace is another writer's, from beyond the end of this reading.
-            elif _is_whole(visit) and trace.id not in annotated and trace.ingested_at < visit.began_at:
+            elif visit.replacing and _is_whole(visit) and trace.id not in annotated and is_earlier:
                 dropped.append(trace.id)
                 settled.add(origin.digest)
             else:
                 kept += 1
-        if kept:
+        if kept and visit.replacing:
             warnings.append(
                 f"{visit.log}: nothing in it now replaces {kept:,} of its earlier traces, which stay"
             )
@@ -102,32 +115,60 @@ def supersede(connection: Connection, unseen: Mapping[Visit, Sequence[Origin]]) 
 
 def _is_whole(visit: Visit) -> bool:
     """Whether it read all that an earlier reading saw, so that what it did not give is no sample."""
+    if visit.trusts_refusals:
+        return True  # A corrected reader may refuse what the older one stored, such as a failed call.
     gave_traces = visit.settled.traces + visit.provisional.traces > 0
     return visit.change != "rewritten" and gave_traces and not visit.reject_hashes
 
 
-def _successors(connection: Connection, visit: Visit) -> Callable[[Origin, Row[Any] | None], Row[Any] | None]:
+class _Successors:
     """Finds what an old sample has become: by its place or, in a rewritten file, by its record's bytes."""
-    assert visit.earlier is not None
-    query = (
-        select(_origins.place, _origins.slot, _origins.digest, _traces.id, _traces.record_hash)
-        .outerjoin(s.traces, _traces.digest == _origins.digest)
-        .where(_origins.source_id == visit.earlier.id)
-        .order_by(_origins.ordinal.desc())
-    )
-    current: list[Any] = [row for row in connection.execute(query) if row.digest in visit.occurrences]
-    if visit.change != "rewritten":
-        by_place = {(row.place, row.slot): row for row in current}
-        return lambda origin, _: by_place.get((origin.place, origin.slot))
-    by_record = defaultdict(list)
-    for row in current:
-        by_record[row.record_hash, row.slot].append(row)
 
-    def next_with_its_record(origin: Origin, trace: Row[Any] | None) -> Row[Any] | None:
-        candidates = by_record[trace.record_hash, origin.slot] if trace else []
-        return candidates.pop() if candidates else None
+    def __init__(self, connection: Connection, visit: Visit) -> None:
+        self._connection, self._is_rewritten = connection, visit.change == "rewritten"
+        self._may_join = bool(visit.older_readers)
+        query = (
+            select(_origins.place, _origins.slot, _origins.digest, _traces.id, _traces.record_hash)
+            .join(s.sources, s.sources.c.id == _origins.source_id)
+            .outerjoin(s.traces, _traces.digest == _origins.digest)
+            .where(s.sources.c.path == str(visit.log))
+            .order_by(_origins.ordinal.desc())
+        )
+        self._by_place: dict[str, dict[int, Any]] = defaultdict(dict)
+        self._by_record: dict[tuple[str, int], list[Any]] = defaultdict(list)
+        for row in connection.execute(query):
+            if row.digest in visit.occurrences:
+                self._by_place[row.place][row.slot] = row
+                self._by_record[row.record_hash, row.slot].append(row)
+        self._latest: dict[int, Any] = {}
 
-    return next_with_its_record
+    def of(self, origin: Origin, trace: Row[Any] | None, is_annotated: bool) -> Any:
+        """To be asked in the file's order."""
+        if self._is_rewritten:
+            candidates = self._by_record[trace.record_hash, origin.slot] if trace else []
+            return candidates.pop() if candidates else None
+        here = self._by_place.get(origin.place, {})
+        # Records that are now read as one have the place of the first of them.
+        self._latest = self._latest if self._may_join and not here else here
+        same_slot = here.get(origin.slot)
+        if trace is None or not is_annotated or (same_slot and len(here) == 1):
+            return same_slot
+        return self._with_words_of(trace.id, origin.slot) or same_slot
+
+    def _with_words_of(self, trace_id: int, slot: int) -> Any:
+        """A corrected reader may cut a record into other samples, and annotations should follow the words."""
+        nearest = sorted(self._latest.values(), key=lambda row: abs(row.slot - slot))[:_CANDIDATES]
+        loaded = load_logged(self._connection, [trace_id, *(row.id for row in nearest if row.id)])
+        old = [text for text in _words(loaded[trace_id]) if text]
+        for row in nearest if old else ():
+            new = "".join(_words(loaded[row.id])) if row.id else ""
+            if all(text in new for text in (old[0], old[-1])):
+                return row
+        return None
+
+
+def _words(trace: Trace) -> list[str]:
+    return ["".join(text.split()) for text in (*trace.texts, trace.answer or "")]
 
 
 def _keep_deleted(connection: Connection, old: str, new: str) -> None:

@@ -1,5 +1,6 @@
 """Read files into batches of samples, each with its digest."""
 
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -12,6 +13,7 @@ from dotstore.db.dialects import Database
 from dotstore.db.rejects import UNREADABLE
 from dotstore.db.statements import chunks
 from dotstore.jobs.ingest.job import Job
+from dotstore.jobs.ingest.outdated import OlderReadings, advice
 from dotstore.jobs.ingest.visit import Visit, decide, look_at, prepare_resume
 from dotstore.jobs.receipt import Receipt
 from dotstore.reading.draft import Draft
@@ -23,6 +25,9 @@ BATCH_BYTES = 2**20
 BATCH_ITEMS = 2000
 #: With no plugin to run, a batch needs far less memory, and its transaction counts for more.
 _UNANALYSED_BYTES = 3 * BATCH_BYTES
+
+#: The cause of a reject that says nothing about the record: a limit stopped its reader, or that crashed.
+_NO_VERDICT = re.compile("--record-limit|reader cannot read it")
 
 
 class Refusal(NamedTuple):
@@ -68,6 +73,7 @@ class Batcher:
         self._job = job
         self._count_known = count_known
         self._batch = Batch()
+        self._older = OlderReadings(database, job)
         self._bytes_done = 0
         self._batch_bytes = BATCH_BYTES if job.config.plan.active else _UNANALYSED_BYTES
 
@@ -100,14 +106,24 @@ class Batcher:
 
     def _visit(self, visit: Visit) -> Iterator[Batch]:
         receipt, earlier = self._batch.receipt, visit.earlier
+        visit.replacing = self._job.replace
+        self._older.note(visit)
         action = decide(visit, self._job)
-        if action == "other flags":
+        is_news = self._count_known or action == "copy"
+        if visit.older_readers and is_news and not self._job.replace and action != "other flags":
+            receipt.warnings.append(advice(visit))
+        if action == "copy":
+            assert visit.original is not None
+            receipt.unchanged += 1
+            self._count(visit, visit.original.traces or 0, visit.original.rejected or 0)
+        elif action == "other flags":
             receipt.warnings.append(
                 f"{visit.log}: skipped, as it was read before with other flags: add --replace to rebuild its traces"
             )
         elif action == "unchanged":
             assert earlier is not None and visit.snapshot is not None
-            if visit.snapshot.stamp is None or visit.snapshot.stamp != earlier.bookmark["stamp"]:
+            stamp = visit.snapshot.stamp
+            if self._older.mark_checked(visit) or stamp is None or stamp != earlier.bookmark["stamp"]:
                 self._batch.restamped.append(visit)
             if self._count_known:
                 receipt.unchanged += 1
@@ -151,6 +167,7 @@ class Batcher:
 
     def _add(self, visit: Visit, record: Parsed, log: Log) -> Iterator[Batch]:
         if record.error:
+            visit.trusts_refusals &= bool(record.text) and not _NO_VERDICT.search(record.error)
             self._batch.refused.append(Refusal(visit, record, record.error))
             self._batch.size += len(record.text)
         for slot, draft in enumerate(record.drafts):

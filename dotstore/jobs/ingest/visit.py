@@ -16,8 +16,11 @@ from dotstore.db.origins import Origin
 from dotstore.db.sources import SourceRow
 from dotstore.db.types import now
 from dotstore.jobs.ingest.job import Job
+from dotstore.model.identity import sha256_of
 from dotstore.reading.files import LogPath
+from dotstore.reading.log import can_resume
 from dotstore.reading.occurrences import Occurrences, Seen
+from dotstore.reading.redaction import redact_record
 
 Change = Literal["new", "unchanged", "appended", "rewritten"]
 
@@ -50,6 +53,10 @@ class Visit:
     change: Change
     #: Its row in `sources`, if it had one.
     earlier: SourceRow | None
+    #: The readers of its stored traces that have since been corrected, as name and version.
+    older_readers: list[str] = field(default_factory=list)
+    #: If it is new, the file with the same bytes that those readers read.
+    original: SourceRow | None = None
     began_at: datetime = field(default_factory=now)
     #: Where the reader goes on from, or None to start at the top.
     resume: Mapping[str, Any] | None = None
@@ -60,11 +67,22 @@ class Visit:
     reject_hashes: Seen = field(default_factory=Seen)
     #: It failed before it gave a sample.
     unreadable: bool = False
+    #: With `--replace`.
+    replacing: bool = False
+    #: Only a corrected reader is to blame for what this reading refuses: no flag, limit, crash or damage.
+    trusts_refusals: bool = False
     #: What `sources` is to say, known once the file has been read to its end.
     outcome: dict[str, Any] = field(default_factory=dict)
 
     def tally(self, provisional: bool) -> Tally:
         return self.provisional if provisional else self.settled
+
+    @property
+    def may_supersede(self) -> bool:
+        """Whether it has grown, and a part of it that gave traces before is read again."""
+        if self.change != "appended" or not self.earlier:
+            return False
+        return bool(self.earlier.traces != (self.earlier.bookmark["settled"][1] if self.resume else 0))
 
 
 def look_at(log: LogPath, earlier: SourceRow | None) -> Visit:
@@ -100,11 +118,22 @@ def _hashes(path: Path, *ends: int) -> list[str]:
     return hashes
 
 
-def decide(visit: Visit, job: Job) -> Literal["read", "resume", "unchanged", "other flags"]:
+def readers_hash(job: Job) -> str:
+    return sha256_of(sorted((reader.name, reader.version) for reader in job.config.registry.readers))[:16]
+
+
+def has_flags_of(source: SourceRow, job: Job) -> bool:
+    """Keys aside, which `db redact` may have taken out of the stored ones."""
+    return bool(source.flags == job.flags or redact_record(source.flags) == redact_record(job.flags))
+
+
+def decide(visit: Visit, job: Job) -> Literal["read", "resume", "unchanged", "other flags", "copy"]:
     earlier = visit.earlier
+    if visit.original and not (job.replace or job.restore):
+        return "copy"
     if earlier is None or job.replace:
         return "read"
-    if earlier.flags is not None and earlier.flags != job.flags:
+    if earlier.flags is not None and not has_flags_of(earlier, job):
         # A reading that never finished has no counts, but may have stored traces all the same.
         gave_traces = earlier.traces != 0 and visit.change != "rewritten" and visit.snapshot is not None
         return "other flags" if gave_traces else "read"
@@ -112,11 +141,17 @@ def decide(visit: Visit, job: Job) -> Literal["read", "resume", "unchanged", "ot
         return "read"
     bookmark = earlier.bookmark
     refused_something = earlier.rejected or earlier.state != "read"
-    if refused_something and bookmark["leniency"] != [job.leniency, visit.log.named]:
+    # A corrected reader would give the file's other records new digests, and so store them a second time.
+    if (
+        refused_something
+        and not visit.older_readers
+        and bookmark["leniency"] != [job.leniency, visit.log.named]
+    ):
         return "read"
     if visit.change == "unchanged" and (job.patient or not bookmark["waiting"]):
         return "unchanged"
-    return "resume" if bookmark["resume"] else "read"
+    path, resume = visit.log.path, bookmark["resume"]
+    return "resume" if path and resume and can_resume(path, resume, job.reading) else "read"
 
 
 def prepare_resume(connection: Connection, visit: Visit) -> None:
@@ -132,10 +167,11 @@ def prepare_resume(connection: Connection, visit: Visit) -> None:
 
 def unseen(connection: Connection, visit: Visit) -> list[Origin]:
     """The samples that an earlier reading of the file gave and this one did not, in the file's order."""
-    if visit.earlier is None or visit.snapshot is None:
+    source = visit.earlier or visit.original
+    if source is None or visit.snapshot is None:
         return []
-    start = visit.earlier.bookmark["settled"][0] if visit.resume else None
-    earlier = origins.of_source(connection, visit.earlier.id, start=start)
+    start = source.bookmark["settled"][0] if visit.resume else None
+    earlier = origins.of_source(connection, source.id, start=start)
     missed = [origin for origin in earlier if origin.digest not in visit.occurrences]
     return sorted(missed, key=lambda origin: origin.ordinal or 0)
 
@@ -154,6 +190,7 @@ def final_row(visit: Visit, job: Job) -> dict[str, Any]:
     bookmark = snapshot and {
         "stamp": snapshot.stamp,
         "leniency": [job.leniency, visit.log.named],
+        "readers": None if visit.older_readers and not job.replace else readers_hash(job),
         "resume": resume,
         "settled": [settled.samples, settled.traces, settled.rejected],
         "waiting": job.patient and position != snapshot.size,
