@@ -23,12 +23,18 @@ def note(text: str) -> None:
 
 
 def warn(text: str) -> None:
-    note(f"Warning: {text}")
+    note(f"Warning: {_without_keys(text)}")
 
 
 def fail(text: str, code: int = 1) -> NoReturn:
-    note(f"Error: {text}")
+    note(f"Error: {_without_keys(text)}")
     raise click.exceptions.Exit(code)
+
+
+def _without_keys(text: str) -> str:
+    from dotstore.reading.redaction_patterns import redact_text  # Compiling its patterns would slow `--help`.
+
+    return redact_text(text)
 
 
 def print_rows(rows: Iterable[Row], output_format: str, columns: Sequence[str] | None = None) -> None:

@@ -5,12 +5,16 @@ A trace's digest is made from its words, so a string is searched according to th
 
 import json
 import re
+import sys
 from contextlib import suppress
+from dataclasses import replace
 from enum import IntEnum
 from functools import lru_cache
 from typing import Any, TypeVar, cast
 
 from dotstore.errors import ReadError
+from dotstore.model.columns import Columns
+from dotstore.model.trace import Trace
 from dotstore.reading.options import Limits, past_limit
 from dotstore.reading.redaction_patterns import REDACTED, could_be_key, may_hold_secret, redact_text, secrecy
 
@@ -60,14 +64,29 @@ def redact(value: Value, *, strict: bool = True) -> Value:
     Unless `strict`, a value that cannot be a key is kept, as in the code `password = input()`.
     """
     holder = [_copy(value)]
-    _walk([(holder, "", _STRICT if strict else _CAREFUL)], Limits.depth + 1)
+    _walk([(holder, "", _STRICT if strict else _CAREFUL)], sys.getrecursionlimit())
     return cast(Value, holder[0])
 
 
 def redact_record(value: Value) -> Value:
     """A copy without credentials, of a value that may also hold prompts and replies."""
-    screen(copy := _copy(value), Limits(depth=10_000))
-    return cast(Value, copy)
+    holder = [_copy(value)]
+    _walk([(holder, "text", _NONE)], sys.getrecursionlimit())
+    return cast(Value, holder[0])
+
+
+def redact_trace(trace: Trace) -> Trace:
+    """Without credentials in its `meta`, its nodes' and its tool calls. Its words are left alone."""
+    changes: dict[str, Any] = {"meta": redact_record(trace.meta)}
+    if any(Columns.values(trace.nodes, "meta")):
+        changes["nodes"] = tuple(replace(node, meta=redact_record(node.meta)) for node in trace.nodes)
+    changes["tool_calls"] = tuple(
+        replace(
+            call, arguments=redact(call.arguments, strict=False), result=redact(call.result, strict=False)
+        )
+        for call in trace.tool_calls
+    )
+    return trace._with(**changes)
 
 
 def screen(record: Any, limits: Limits) -> bool:

@@ -133,7 +133,8 @@ def _unnamed_values(text: str, strict: bool) -> Iterator[tuple[int, int]]:
     if "curl " in text:
         yield from (found.span(1) for found in _USER_FLAG.finditer(text))
     for found in _LOGIN.finditer(text):
-        if ":" in found[1] or len(found[1]) >= 16:  # A short name alone, as in ssh://git@host, is no secret.
+        # A short name alone, as in ssh://git@host, is no secret.
+        if (":" in found[1] or len(found[1]) >= 16) and not found[1].endswith(":***"):
             yield found.span(1)
     for found in _BEARER.finditer(text):
         if could_be_key(found[1], or_word=False) or (strict and not found[1].startswith(("token", "auth"))):

@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from dotstore import FIELDS, Edge, Node, Reader, ReadError, Record, Sample, Trace
+from dotstore import FIELDS, Edge, Node, Reader, ReadError, Record, Sample, Trace, redact
 from dotstore_plugins.readers.graphs.numbering import Numbering
-from dotstore_plugins.readers.graphs.secrets import without_secrets
 from dotstore_plugins.readers.graphs.values import as_list, as_mapping, as_text, one_or_many, optional_text
 
 
@@ -21,14 +20,6 @@ def recognises(record: Record) -> bool:
         return not any("src" in edge or "source" in edge for edge in edges)
     is_native = any("text" in config or "role" in config for config in configs)
     return not is_native and ("entrypoints" in value or any("from" in edge for edge in edges))
-
-
-def redact(value: Any) -> Any:
-    """The keys of `nodes` are ids, so a node called `reset_password` is no secret."""
-    if not isinstance(value, dict) or not isinstance(value.get("nodes"), dict):
-        return without_secrets(value)
-    nodes = {name: without_secrets(config) for name, config in value["nodes"].items()}
-    return {**without_secrets({**value, "nodes": None}), "nodes": nodes}
 
 
 def read(record: Record) -> Iterator[Sample]:
@@ -93,5 +84,5 @@ READER = Reader(
     description="intent-kit plans in JSON or YAML, without their secrets",
     priority=54,
     keys=("nodes",),
-    redact=redact,
+    redact=redact,  # A plan is all settings, so it is searched more strictly than a log.
 )
