@@ -33,7 +33,7 @@ _labels_options = together(
 @_labels_options
 @click.option("--split", metavar="NAME", help="The rows to score, or `all` [default: test, if there is one].")
 @classifier_option
-@click.option("--analyzer", default=DEPENDENCIES, metavar="NAME", help="The plugin whose links are scored.")
+@click.option("--analyzer", default=DEPENDENCIES, metavar="NAME", help="The plugin whose results are scored.")
 @pairs_option("--merge", metavar="LABEL=LABEL", help="Count the first label as the second.")
 @plugin_options_option
 @format_option("markdown")
@@ -41,9 +41,11 @@ _labels_options = together(
 def evaluate(
     app: App, labels: tuple[str, ...], annotations: bool, where: str | None, output_format: str, **flags: Any
 ) -> None:
-    """Score a classifier, or dependencies, on labelled steps.
+    """Score a classifier, dependencies or outlines on labelled steps.
 
     LABELS is JSON Lines: {"steps": [{"text": "...", "labels": ["CAL"], "depends_on": []}, ...]}
+
+    A whole trace may add its outline: "segments": [{"first": 1, "last": 9, "kind": "setup"}, ...]
     """
     from dotstore.learning.report import flat_rows
 
@@ -66,7 +68,7 @@ def evaluate(
 @click.option(
     "--name",
     metavar="PLUGIN",
-    help="What to train [default: learned, or dependencies if LABELS has only depends_on].",
+    help="learned, dependencies, outline or your own [default: the first that LABELS has labels for].",
 )
 @click.option("--fine-tune", is_flag=True, help="Start from the shipped model. Best with few labels.")
 @format_option()

@@ -20,6 +20,8 @@ def tables(report: Mapping[str, Any]) -> Iterator[Table]:
             f"Dependencies: {links['expected_edges']:,} reference edges, split {report['split']}",
             [{"links": name} | {key: scores[key] for key in _EDGES} for name, scores in rivals],
         )
+    if outline := report.get("outline"):
+        yield f"Outlines, as {outline['analyzer']} draws them: split {report['split']}", _by_source(outline)
 
 
 def flat_rows(report: Mapping[str, Any], path: Sequence[str] = ()) -> Iterator[dict[str, Any]]:
@@ -60,6 +62,13 @@ def _label_tables(report: Mapping[str, Any]) -> Iterator[Table]:
         yield f"Calibration: expected error {calibration['ece']:.3f}", calibration["bins"]
     yield "All of a step's labels", [report["multi_label"]]
     yield "By source", _named("source", report["per_source"])
+
+
+def _by_source(scores: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """A row for all, and one for each source if there are several."""
+    overall = {key: value for key, value in scores.items() if key not in ("analyzer", "per_source")}
+    sources = _named("source", scores["per_source"])
+    return [{"source": "all", **overall}, *(sources if len(sources) > 1 else ())]
 
 
 def _named(heading: str, rows: Mapping[str, Mapping[str, Any]]) -> list[dict[str, Any]]:

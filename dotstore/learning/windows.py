@@ -1,4 +1,4 @@
-"""Labelled steps: runs of consecutive steps with their types or dependencies, and their file format."""
+"""Labelled steps: runs of consecutive steps with their types, dependencies or outline, and their file format."""
 
 import codecs
 import json
@@ -12,9 +12,11 @@ from typing import Any
 from dotstore.errors import NotFoundError, ReadError
 from dotstore.model.annotation import annotated_step_types
 from dotstore.model.graph import Node
+from dotstore.model.results import Candidate, Segment
 from dotstore.model.trace import Trace
 
 _SHAPE = '{"steps": [{"text": "...", "labels": ["CAL"]}, ...]}'
+_KINDS, _OUTCOMES = ("setup", "attempt", "check", "conclusion"), ("kept", "abandoned", "unfinished")
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,9 @@ class Window:
     trace_steps: int | None = None
     #: Unlabelled steps just before the window.
     before: tuple[str, ...] = ()
+    #: The outline of a window that is a whole trace, with steps numbered from 1.
+    segments: tuple[Segment, ...] | None = None
+    candidates: tuple[Candidate, ...] | None = None
 
     def __post_init__(self) -> None:
         for name in ("labels", "depends_on"):
@@ -46,6 +51,26 @@ class Window:
         for number, earlier in enumerate(self.depends_on or (), 1):
             if not all(1 <= step < number for step in earlier):
                 raise ValueError(f"step {number}: depends_on must name earlier steps, counting from 1")
+        if self.segments or self.candidates:
+            self._check_outline()
+
+    def _check_outline(self) -> None:
+        if self.before or self.first_step or (self.trace_steps or 0) > len(self.texts):
+            raise ValueError("segments and candidates need the whole trace, and this is a part of one")
+        covered = 0
+        for number, segment in enumerate(self.segments or (), 1):
+            if segment.first != covered + 1 or segment.last < segment.first:
+                raise ValueError(f"segment {number} must start at step {covered + 1}, and not end before it")
+            if segment.kind not in _KINDS:
+                raise ValueError(f"segment {number}: kind must be one of {', '.join(_KINDS)}")
+            if segment.outcome not in (None, *_OUTCOMES):
+                raise ValueError(f"segment {number}: outcome must be one of {', '.join(_OUTCOMES)}")
+            covered = segment.last
+        if covered != len(self.texts):
+            raise ValueError(f"the segments cover {covered} steps, and the trace has {len(self.texts)}")
+        for number, candidate in enumerate(self.candidates or (), 1):
+            if not 1 <= candidate.node_id <= covered:
+                raise ValueError(f"candidate {number}: step must be from 1 to {covered}")
 
     def trace(self, *, context: bool = False) -> Trace:
         """The steps as a chain, with ids from 1.
@@ -153,7 +178,8 @@ def _window(row: Any) -> Window:
         if not isinstance(step, dict) or not isinstance(step.get("text"), str):
             raise ValueError(f"step {number} has no text; write one {_SHAPE} a line")
     labels, depends_on = _column(steps, "labels", str), _column(steps, "depends_on", int)
-    if steps and labels is None and depends_on is None:
+    segments, candidates = _objects(row, "segments"), _objects(row, "candidates")
+    if steps and labels is None and depends_on is None and not segments:
         raise ValueError(f"no step has labels or depends_on; write one {_SHAPE} a line")
     for label in {label for step in labels or () for label in step}:
         if label.split() != [label]:
@@ -170,8 +196,23 @@ def _window(row: Any) -> Window:
         first_step=_count(row, "first_step") or 0,
         trace_steps=_count(row, "trace_steps"),
         before=_listed(row.get("before"), str, "before"),
+        segments=None if segments is None else tuple(map(_segment, segments)),
+        candidates=None if candidates is None else tuple(map(_candidate, candidates)),
         **described,
     )
+
+
+def _objects(row: dict[str, Any], key: str) -> tuple[dict[str, Any], ...] | None:
+    return None if row.get(key) is None else _listed(row[key], dict, key)
+
+
+def _segment(given: dict[str, Any]) -> Segment:
+    first, last = _count(given, "first") or 0, _count(given, "last") or 0
+    return Segment(first, last, given.get("kind", ""), given.get("outcome") or None)
+
+
+def _candidate(given: dict[str, Any]) -> Candidate:
+    return Candidate(_count(given, "step") or 0, str(given.get("value", "")))
 
 
 def _column(steps: Sequence[dict[str, Any]], key: str, kind: type) -> tuple[tuple[Any, ...], ...] | None:
@@ -186,7 +227,7 @@ def _column(steps: Sequence[dict[str, Any]], key: str, kind: type) -> tuple[tupl
 def _listed(value: Any, kind: type, name: str) -> tuple[Any, ...]:
     values = [] if value is None else value if isinstance(value, list) else [value]
     if any(type(item) is not kind for item in values):
-        wanted = "strings" if kind is str else "whole numbers"
+        wanted = {str: "strings", int: "whole numbers", dict: "objects"}[kind]
         raise ValueError(f"{name} must be a list of {wanted}, not {value!r:.60}")
     return tuple(values)
 

@@ -1,0 +1,187 @@
+"""The model: three small layers, of which the second and third read the steps around each step.
+
+The second layer finds the first answer, and the third is told where it lies, as that is what sets a check
+apart from an attempt. Weights and activations lie on a grid on which sums are exact. So a trace gets the same
+outline whatever its batch, BLAS library or number of threads.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dotstore import UsageError
+from dotstore_plugins.analyzers.outline.features import StepFeatures
+from dotstore_plugins.analyzers.outline.levels import UNIT
+from dotstore_plugins.analyzers.outline.timeline import Timeline
+
+SHIPPED = Path(__file__).with_name("weights.npz")
+#: Change this with the features or the layers, so that an older model is refused and not misread.
+FORMAT = "dotstore-outline/1"
+#: What a step can be part of: a kind of segment, with an attempt's outcome.
+PARTS = ("setup", "kept", "abandoned", "unfinished", "check", "conclusion")
+#: The outputs after those for `PARTS`. The third layer improves on the first two, as it does on the parts.
+OPENS, CHANGES, ASSERTS, IS_FIRST, IS_LATER = range(len(PARTS), len(PARTS) + 5)
+#: The second and the third layer read the mean of each stretch between two of these distances from a step.
+NEAR, FAR = (-5, -1, 0, 1, 2, 6), (-8, 0, 1, 9)
+#: The third layer is told the chance that the first answer lies before each of these distances.
+ANSWERED = (-11, -3, -1, 0, 1, 5, 13, 31)
+#: Each later step's vote on where the first answer lies counts for this much.
+VOTE = 1 / 8
+
+#: Weights are whole numbers in units of one over `_SCALE`, and activations in units of one over `_GRID`.
+_SCALE, _GRID, _LARGEST = 256, 32, 255
+_BLOCK = 1024
+
+Floats = NDArray[np.float32]
+Chances = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """For each step, the chance of each thing."""
+
+    #: A row for each of `PARTS`.
+    parts: Floats
+    #: That a segment starts here, that a new candidate is reached, and that an answer, new or old, is given.
+    opens: Floats
+    changes: Floats
+    asserts: Floats
+    #: That this is the first candidate. What a trace's chances lack of 1 is the chance that it has none.
+    first: Chances
+
+
+class OutlineModel:
+    """`weights` are whole numbers, with each layer's bias as its last row."""
+
+    def __init__(self, weights: Mapping[str, NDArray[np.int16]]) -> None:
+        self._weights = weights
+        self._layers = {name: weights[name].astype(np.float32) / _SCALE for name in _LAYERS}
+
+    @classmethod
+    def from_floats(cls, layers: Mapping[str, Floats]) -> "OutlineModel":
+        return cls({name: np.rint(layers[name] * _SCALE).astype(np.int16) for name in _LAYERS})
+
+    def save(self, path: Path) -> None:
+        arrays: dict[str, Any] = {"format": FORMAT, **self._weights}
+        # Given a name, numpy would add a suffix to it.
+        with path.open("wb") as file:
+            np.savez_compressed(file, **arrays)
+
+    def predict(self, line: Timeline, features: StepFeatures) -> Predictions:
+        own = self._own(features)
+        near = self._around("near", own, line, NEAR)
+        early = self._read_out("early", np.hstack([near, own]))
+        first = (first_by_votes(line, early) + first_by_order(line, early)) / 2
+        far = self._around("far", near, line, FAR, np.rint(answered(line, first) * _GRID))
+        late = self._read_out("late", far) + early[:ASSERTS]
+        return Predictions(softmax(late[:OPENS]), *sigmoid(late[OPENS:]), sigmoid(early[ASSERTS]), first)
+
+    def _own(self, features: StepFeatures) -> NDArray[np.int16]:
+        weights = self._layers["own"] * _GRID
+        weights[features.flags : -1] /= UNIT
+        hidden = np.empty((features.rows.shape[1], weights.shape[1]), dtype=np.float32)
+        # Blocks stay in the processor's cache, and bound the memory that a huge trace needs.
+        for start in range(0, len(hidden), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            np.matmul(features.rows[:, block].astype(np.float32).T, weights[:-1], out=hidden[block])
+        return _activate(hidden, weights[-1])
+
+    def _around(
+        self, name: str, below: NDArray[np.int16], line: Timeline, distances: Sequence[int], *extra: Floats
+    ) -> NDArray[np.int16]:
+        weights, width = self._layers[name].copy(), below.shape[1]
+        sizes = np.diff(distances).repeat(width)
+        weights[: len(sizes)] /= sizes[:, None]
+        # The running sums overflow, but their differences are right.
+        sums = np.zeros((len(below) + 1, width), dtype=np.int16)
+        np.cumsum(below, axis=0, out=sums[1:])
+        edges = line.edges(distances).T
+        hidden = np.empty((len(below), weights.shape[1]), dtype=np.float32)
+        for start in range(0, len(hidden), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            ends = sums.take(edges[block], axis=0).reshape(-1, len(distances) * width)
+            stretches = (ends[:, width:] - ends[:, :-width]).astype(np.float32)
+            np.matmul(stretches, weights[: len(sizes)], out=hidden[block])
+        for inputs in extra:
+            hidden += inputs @ weights[len(sizes) : -1]
+        return _activate(hidden, weights[-1] * _GRID)
+
+    def _read_out(self, name: str, hidden: NDArray[np.int16]) -> Floats:
+        """Log-odds, with a row for each output."""
+        weights = self._layers[name]
+        odds: Floats = (weights[:-1].T / _GRID) @ hidden.astype(np.float32).T + weights[-1][:, None]
+        return odds
+
+
+_LAYERS = ("own", "near", "early", "far", "late")
+
+
+def first_by_votes(line: Timeline, odds: Floats) -> Chances:
+    """Where the first answer lies, going by how like one a step is, and how like a sequel all later ones are."""
+    scores = odds[IS_FIRST] + line.after(odds[IS_LATER].astype(np.float64)) * VOTE
+    highest = np.maximum(np.maximum.reduceat(scores, line.starts), 0).repeat(line.sizes)
+    weights = _on_grid(np.exp(scores - highest))
+    return _on_grid(weights / (line.totals(weights) + np.exp(-highest)))
+
+
+def first_by_order(line: Timeline, odds: Floats) -> Chances:
+    """Where the first answer lies, going by the chance that a step gives an answer and none before it does."""
+    chances = sigmoid(odds[ASSERTS].astype(np.float64))
+    return _on_grid(chances * np.exp(line.before(_on_grid(np.log1p(-chances)))))
+
+
+def answered(line: Timeline, first: Chances) -> Floats:
+    """A row for each step and a column for each of `ANSWERED`, from 0 to 2."""
+    sums = np.concatenate([[0], np.cumsum(2 * first)])
+    chances: Chances = sums.take(line.edges(ANSWERED)) - sums.take(line.start)
+    return chances.astype(np.float32).T
+
+
+def sigmoid(odds: NDArray[Any]) -> NDArray[Any]:
+    chances: NDArray[Any] = 1 / (1 + np.exp(-odds.clip(-15, 15)))
+    return chances
+
+
+def softmax(odds: Floats) -> Floats:
+    """Over the rows."""
+    weights = np.exp(odds - odds.max(axis=0))
+    chances: Floats = weights / weights.sum(axis=0)
+    return chances
+
+
+def _on_grid(values: Chances) -> Chances:
+    """Rounded so that a running sum over a whole batch stays exact."""
+    return np.rint(values * 2.0**24) / 2.0**24
+
+
+def _activate(sums: Floats, bias: Floats) -> NDArray[np.int16]:
+    sums += bias + np.float32(0.5)
+    return sums.clip(0, _LARGEST, out=sums).astype(np.int16)
+
+
+def load_model(model: str | None) -> OutlineModel:
+    """The file is read each time, so that a retrained model takes effect."""
+    path = Path(model) if model else SHIPPED
+    try:
+        return _parse(path.read_bytes())
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}; outline.model must name a model file") from None
+    except (ValueError, TypeError, KeyError, EOFError, BadZipFile):
+        raise UsageError(
+            f"{path}: not a model for this version of `outline`; make one with `dotstore train --name outline`"
+        ) from None
+
+
+@lru_cache(maxsize=4)
+def _parse(content: bytes) -> OutlineModel:
+    with np.load(BytesIO(content), allow_pickle=False) as saved:
+        if str(saved["format"]) != FORMAT:
+            raise ValueError("another format")
+        return OutlineModel({name: saved[name] for name in _LAYERS})

@@ -1,0 +1,154 @@
+"""Fit the outline's model to whole traces with their segments. The same traces give the same weights.
+
+Labelled traces are few, so it also learns from copies with steps and checks left out and step types changed.
+"""
+
+import tempfile
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+import dotstore
+from dotstore import Node, Trace, Window
+from dotstore_plugins.analyzers.outline.chains import read_chains
+from dotstore_plugins.analyzers.outline.features import describe
+from dotstore_plugins.analyzers.outline.network import (
+    ASSERTS,
+    CHANGES,
+    IS_FIRST,
+    OPENS,
+    PARTS,
+    Floats,
+    OutlineModel,
+)
+from dotstore_plugins.answers import trace_answer
+from dotstore_plugins.training.outline_optimizer import OutlineBatch, OutlineOptimizer
+
+_COPIES, _EPOCHS, _BATCH_TRACES = 8, 32, 16
+#: A small training set gets more epochs, enough for this many updates.
+_LEAST_UPDATES = 200
+#: With this many labelled steps, a classifier trained on the other folds is about as good as the shipped one.
+_FOLDS, _ENOUGH_TYPED_STEPS = 3, 20_000
+#: In a copy, the most that is left out of the steps and replaced of the types, and the chances of other losses.
+_STEPS_LOST, _TYPES_REPLACED, _CHECK_LOST, _ANSWER_LOST, _PROBLEM_LOST = 0.3, 0.6, 0.15, 0.2, 0.08
+#: Only a change of answer is labelled. So after the first, a step typed `SYN` is weak evidence that it gives
+#: an answer, and any other type weaker evidence that it does not.
+_RESTATED, _NOT_RESTATED = 0.5, 0.1
+
+
+@dataclass(frozen=True)
+class _Example:
+    trace: Trace
+    final_answer: str | None
+    #: Each step's labelled type, or else the classifier's.
+    true_types: list[str]
+    #: As in a batch.
+    targets: Floats
+    weights: Floats
+
+
+def fit(windows: Sequence[Window]) -> OutlineModel:
+    outlined = [window for window in windows if window.segments]
+    if not outlined:
+        raise dotstore.UsageError("no trace has an outline: give each row its `segments` and `candidates`")
+    return fit_typed(outlined, _typed_traces(outlined, windows))
+
+
+def fit_typed(windows: Sequence[Window], traces: Sequence[Trace], seed: int = 0) -> OutlineModel:
+    """`traces` are the windows with step types that are no better than those of a new trace would be."""
+    rng = np.random.default_rng(seed)
+    examples = list(map(_example, windows, traces))
+    copies = [examples, *([_varied(example, rng) for example in examples] for _ in range(_COPIES - 1))]
+    batches = [list(_batches(copy, rng)) for copy in copies]
+    optimizer = OutlineOptimizer(len(batches[0][0].features.rows), rng)
+    for epoch in reversed(range(max(_EPOCHS, _LEAST_UPDATES // len(batches[0])))):
+        for index in rng.permutation(len(batches[0])):
+            optimizer.update(batches[epoch % _COPIES][index])
+    return OutlineModel.from_floats(optimizer.averaged)
+
+
+def _typed_traces(outlined: Sequence[Window], windows: Sequence[Window]) -> list[Trace]:
+    """A classifier is too often right on what it learnt from, and the outline would come to trust it too much."""
+    labelled = [window for window in windows if any(window.labels or ())]
+    if sum(len(window.texts) for window in labelled) < _ENOUGH_TYPED_STEPS:
+        return _classified(outlined, {})
+    folds = []
+    with tempfile.TemporaryDirectory() as folder:
+        for fold in range(_FOLDS):
+            model = Path(folder, f"{fold}.npz")
+            dotstore.train([window for window in labelled if _fold(window) != fold], model, name="learned")
+            held_out = [window for window in outlined if _fold(window) == fold]
+            folds.append(iter(_classified(held_out, {"learned.model": str(model)})))
+    return [next(folds[_fold(window)]) for window in outlined]
+
+
+def _fold(window: Window) -> int:
+    problem = window.problem or window.problem_id or window.texts[0]
+    return zlib.crc32(problem[:200].encode(errors="replace")) % _FOLDS
+
+
+def _classified(windows: Sequence[Window], options: dict[str, str]) -> list[Trace]:
+    traces = [window.trace() for window in windows]
+    results = dotstore.run_plugin("classifier", traces, options=options)
+    return [
+        replace(trace, step_types=found.main_labels()) for trace, found in zip(traces, results, strict=True)
+    ]
+
+
+def _example(window: Window, trace: Trace) -> _Example:
+    labels = window.labels or [()] * len(window.texts)
+    types = [own[0] if own else trace.step_types[number] for number, own in enumerate(labels, 1)]
+    targets = np.zeros((IS_FIRST + 1, len(types)), dtype=np.float32)
+    weights = np.ones_like(targets)
+    for segment in window.segments or ():
+        part = (segment.outcome or "kept") if segment.kind == "attempt" else segment.kind
+        targets[PARTS.index(part), segment.first - 1 : segment.last] = 1
+        targets[OPENS, segment.first - 1] = 1
+    weights[OPENS, 0] = 0
+    if steps := [candidate.node_id - 1 for candidate in window.candidates or ()]:
+        first, is_synthesis = min(steps), np.array(types) == "SYN"
+        targets[ASSERTS, first:] = is_synthesis[first:]
+        weights[ASSERTS, first:] = np.where(is_synthesis[first:], _RESTATED, _NOT_RESTATED)
+        targets[CHANGES, steps] = targets[ASSERTS, steps] = weights[ASSERTS, steps] = 1
+        targets[IS_FIRST, first] = 1
+    elif window.candidates is None:
+        weights[CHANGES:] = 0
+    found = trace_answer(trace)
+    return _Example(trace, found.value if found else None, types, targets, weights)
+
+
+def _varied(example: _Example, rng: np.random.Generator) -> _Example:
+    """A copy whose labels still hold."""
+    trace, targets = example.trace, example.targets
+    size, starts = len(trace.nodes), np.flatnonzero(targets[OPENS])
+    is_kept = (rng.random(size) > rng.random() * _STEPS_LOST) | (targets[OPENS] + targets[CHANGES] > 0)
+    is_kept[-1] = True
+    is_check = targets[PARTS.index("check")] > 0
+    for start, stop in zip(starts[1:], [*starts[2:], size], strict=False):
+        is_spare = is_check[start] or (targets[PARTS.index("conclusion"), start] and is_check[start - 1])
+        if is_spare and not targets[CHANGES, start:stop].any() and rng.random() < _CHECK_LOST:
+            is_kept[start:stop] = False
+    is_replaced = rng.random(size) < rng.random() * _TYPES_REPLACED
+    kept = np.flatnonzero(is_kept).tolist()
+    texts = trace.texts
+    varied = Trace(
+        [Node(step, texts[step]) for step in kept],
+        problem=None if rng.random() < _PROBLEM_LOST else trace.problem,
+        step_types={s: example.true_types[s] if is_replaced[s] else trace.step_types[s + 1] for s in kept},
+    )
+    answer = None if rng.random() < _ANSWER_LOST else example.final_answer
+    return _Example(varied, answer, [], targets[:, kept], example.weights[:, kept])
+
+
+def _batches(examples: Sequence[_Example], rng: np.random.Generator) -> Iterator[OutlineBatch]:
+    for indexes in np.array_split(rng.permutation(len(examples)), -(-len(examples) // _BATCH_TRACES)):
+        some = [examples[index] for index in indexes]
+        chains = read_chains([each.trace for each in some], [each.final_answer for each in some])
+        targets, weights = (
+            np.hstack([each.targets for each in some]),
+            np.hstack([each.weights for each in some]),
+        )
+        yield OutlineBatch(chains.line, describe(chains), targets, weights)
