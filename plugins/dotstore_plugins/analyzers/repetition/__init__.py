@@ -8,7 +8,7 @@ from itertools import repeat
 from string import digits
 
 from dotstore import Analyzer, Finding, Metric, Trace, UsageError, hookimpl
-from dotstore_plugins.analyzers.repetition.answer import answer_metrics
+from dotstore_plugins.analyzers.repetition.answer import first_answer_step
 
 _DECORATION = " \t*#•_.,:;?。？"
 _COUNTER = re.compile(r"(?:-|(?:step|attempt|try) \d+[:.]|\d+[.)])\** [ *]*")
@@ -42,7 +42,9 @@ def measure(trace: Trace, window: int = 40) -> Iterator[Metric | Finding]:
         node_id = trace.nodes[stuck].id
         yield Finding("loop", f"Step {node_id} says the same thing over and over.", node_id)
 
-    yield from answer_metrics(trace)
+    if (index := first_answer_step(trace, texts)) is not None:
+        yield Metric("first_answer_step", trace.nodes[index].id)
+        yield Metric("after_answer_share", (len(texts) - index - 1) / len(texts))
 
 
 def _unnumbered(key: str) -> str:
@@ -91,10 +93,9 @@ def dotstore_analyzers() -> list[Analyzer]:
     return [
         Analyzer(
             "repetition",
-            version="2",
+            version="1",
             run=measure,
             description="Repeated steps, loops, and reasoning after the answer",
-            uses=("outline", "grade", "classifier"),
             options={"window": 40},
             applies=lambda trace: trace.kind == "chain",
         )
