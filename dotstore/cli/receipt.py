@@ -26,8 +26,16 @@ def summary(receipt: dotstore.Receipt, verb: str = "Stored") -> str:
 
 def print_remarks(receipt: dotstore.Receipt) -> None:
     """What went wrong, on stderr."""
-    for warning in _some(receipt.warnings):
+    is_long = len(receipt.outdated) > 1
+    for warning in _some(text for text in receipt.warnings if not (is_long and "an older reader (" in text)):
         warn(_near(warning))
+    if is_long:
+        warn(
+            f"an older reader read these {len(receipt.outdated):,} files: add --replace to mend their traces, "
+            "which keeps their annotations"
+        )
+        for line in _some((f"{_near(path)} ({', '.join(by)})" for path, by in receipt.outdated.items()), 100):
+            note(f"  {line}")
     for reject in receipt.rejects:
         note(f"Rejected: {_near(reject)}")
     if receipt.rejected > len(receipt.rejects) and receipt.ingest_id:
@@ -84,9 +92,9 @@ def _preview(receipt: dotstore.Receipt) -> Iterator[str]:
             yield f"{'':>16}  … and {len(trace.nodes) - _PREVIEWED_STEPS:,} more"
 
 
-def _some(lines: Iterable[str]) -> Iterator[str]:
+def _some(lines: Iterable[str], most: int = _LISTED) -> Iterator[str]:
     remaining = iter(lines)
-    yield from islice(remaining, _LISTED)
+    yield from islice(remaining, most)
     if more := sum(1 for _ in remaining):
         yield f"… and {more:,} more like these"
 

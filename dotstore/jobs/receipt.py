@@ -50,6 +50,8 @@ class Receipt(_Additive):
     unchanged: int = 0
     #: By path, why a file was not read.
     skipped: dict[str, str] = field(default_factory=dict)
+    #: By path, the older readers that read a file which `replace` would mend. Each is among the warnings too.
+    outdated: dict[str, list[str]] = field(default_factory=dict)
     #: By path, which column was taken for which field.
     guessed: dict[str, dict[str, str]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)

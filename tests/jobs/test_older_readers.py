@@ -37,6 +37,7 @@ def test_the_same_file_adds_nothing_and_is_named(upgraded, log):
     for _ in range(2):
         receipt = upgraded.ingest(log)
         assert (receipt.stored, count(upgraded)) == (0, 4)
+        assert receipt.outdated == {str(log): ["said 1"]}
         [warning] = receipt.warnings
         assert str(log) in warning and "older reader (said 1)" in warning and "--replace" in warning
 

@@ -111,6 +111,7 @@ class Batcher:
         action = decide(visit, self._job)
         is_news = self._count_known or action == "copy"
         if visit.older_readers and is_news and not self._job.replace and action != "other flags":
+            receipt.outdated[str(visit.log)] = visit.older_readers
             receipt.warnings.append(advice(visit))
         if action == "copy":
             assert visit.original is not None
