@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from dotstore import FIELDS, Annotation, Reader, ReadError, Record, Sample
+from dotstore import FIELDS, Annotation, Reader, ReadError, Record, Sample, ToolCall
 from dotstore_plugins.readers.graphs.declared import build_trace, take_graph, take_meta
 from dotstore_plugins.readers.graphs.values import as_list, as_mapping, optional_text
 
@@ -58,6 +58,8 @@ def _take_exported(given: dict[Any, Any]) -> dict[str, Any]:
         "reader_version": optional_text(given.pop("reader_version", None)),
         "annotations": [_annotation(note) for note in as_list(given.pop("annotations", None), "annotations")],
     }
+    if calls := as_list(given.pop("tool_calls", None), "tool_calls"):
+        parts["tool_calls"] = list(map(_tool_call, calls))
     if given.get("kind") in _KINDS:
         parts["kind"] = given.pop("kind")
     if _is_digest(given.get("digest")):
@@ -76,6 +78,13 @@ def _take_typed(fields: dict[str, Any]) -> dict[str, Any]:
     for name in typed:
         del fields[name]
     return typed
+
+
+def _tool_call(call: Any) -> ToolCall:
+    try:
+        return ToolCall(**as_mapping(call, "a tool call"))
+    except (TypeError, ValueError) as error:
+        raise ReadError(f"in tool_calls: {error}") from error
 
 
 def _annotation(note: Any) -> Annotation:
