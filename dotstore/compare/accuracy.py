@@ -70,12 +70,18 @@ def _problems(traces: Iterable[Row]) -> list[list[Row]]:
     episodes = defaultdict(list)
     for trace in traces:
         episodes[trace["id"] if trace["episode"] is None else trace["episode"]].append(trace)
-    problems = defaultdict(list)
+    problems: dict[str | int, list[Row]] = defaultdict(list)
     for turns in episodes.values():
-        turns.sort(key=lambda turn: turn["turn"] or 0)
-        outcome = next((turn for turn in reversed(turns) if turn["correct"] is not None), turns[-1])
-        problems[turns[0]["problem_key"] or outcome["id"]].append(outcome)
+        first = min(turns, key=_turn)
+        last = max(turns, key=lambda turn: (turn["correct"] is not None, _turn(turn)))
+        problems[first["problem_key"] or first["id"]] += [
+            turn for turn in turns if _turn(turn) == _turn(last)
+        ]
     return [sorted(samples, key=lambda sample: sample["id"]) for samples in problems.values()]
+
+
+def _turn(trace: Row) -> int:
+    return int(trace["id"] if trace["turn"] is None else trace["turn"])
 
 
 def scores_of(traces: Iterable[Row]) -> list[Score]:

@@ -9,16 +9,17 @@ _SETTING = "problem_key, model, run, checkpoint"
 _OUTCOME = "model, run, checkpoint, correct, reward"
 
 # An episode is one sample: its first turn poses the problem, and its last graded turn has the outcome.
+# Several traces of that one turn are as many samples. Turns with no number are in the order of their ids.
 _SAMPLES = f"""
     select id, problem_key, {_OUTCOME}, {VOTE} as vote from _traces t where episode is null
     union all
     select id, problem_key, {_OUTCOME}, {VOTE} from (
-        select id, final_answer, {_OUTCOME},
-               first_value(problem_key) over (partition by episode order by coalesce(turn, 0), id) as problem_key,
-               row_number() over (
-                   partition by episode order by correct is null, coalesce(turn, 0) desc, id desc) as place
+        select id, final_answer, {_OUTCOME}, coalesce(turn, id) as turn,
+               first_value(problem_key) over (partition by episode order by coalesce(turn, id), id) as problem_key,
+               first_value(coalesce(turn, id)) over (
+                   partition by episode order by correct is null, coalesce(turn, id) desc) as last_turn
         from _traces where episode is not null) t
-    where place = 1"""
+    where turn = last_turn"""
 
 # Of answers with as many votes, the one stored first wins.
 _VOTES = f"""

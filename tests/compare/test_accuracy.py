@@ -82,6 +82,13 @@ def test_an_episode_counts_once_with_its_first_problem_and_last_grade(store, wri
     ]
 
 
+def test_traces_of_one_turn_of_an_episode_are_as_many_samples(store, write):
+    store.ingest(write(samples("Double 9.", "18", ["18", "19", "not known"], episode="e", turn=0)))
+    [row] = dotstore.accuracy(store)
+    assert (row["samples"], row["graded"]) == (3, 2)
+    assert store.sql("select samples, graded from problem_summary") == [{"samples": 3, "graded": 2}]
+
+
 def test_pass_at_k_is_the_mean_over_every_draw_of_k_samples(scratch_store, write):
     rng = random.Random(0)
     problems = [[rng.random() < 0.3 for _ in range(rng.randint(4, 8))] for _ in range(6)]
