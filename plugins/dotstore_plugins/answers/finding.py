@@ -42,6 +42,7 @@ _REASON = re.compile(
     r",? (?:because|since|which|as it|as the)\b|, (?:as|so|but|and (?:the|it|this)|i\.e)\b| [—–] "
     r"|(?<=[\dA-J])，|，(?=因为|即)"
 )
+_CONDITION = re.compile(r"(?<=[\d$)]),? (?:because|since|when|where|(?:which is )?(?:achieved|attained))\b")
 _RETRACTED = re.compile(
     r"(?i)\b(?:wait|actually|mistake|wrong|incorrect|correction|oops|sorry|no|not|final|correct(?:ed)?)\b|最终|不对"
 )
@@ -174,6 +175,11 @@ def _resolved(text: str, method: str, problem: str) -> FoundAnswer:
     return FoundAnswer(short_phrase(text, is_delimited), text, method)
 
 
+def _main_clause(sentence: str) -> str:
+    """What a closing sentence concludes, without the reasons and conditions that hold other numbers."""
+    return sentence if "**" in sentence else _CONDITION.split(sentence.rpartition(", so ")[2])[0]
+
+
 def _from_part(part: str, method: str, sentence: str, problem: str) -> FoundAnswer:
     return FoundAnswer(exact_value(part, problem) or short_phrase(part, True), part, method, sentence)
 
@@ -190,7 +196,8 @@ def _leading(reply: str, problem: str) -> FoundAnswer | None:
     # A reply that goes through the options opens with a letter too.
     if (options := options_of(problem)) and letters_of(plain(start), options) and not options_of(reply):
         return _resolved(opening, "opening", problem)
-    return _resolved(start, "opening", problem) if yes_or_no(start) is not None else None
+    is_verdict = yes_or_no(start) is not None and not _HOW_MANY.search(problem[-300:])
+    return _resolved(start, "opening", problem) if is_verdict else None
 
 
 def _closing(reply: str, problem: str) -> FoundAnswer | None:
@@ -209,7 +216,7 @@ def _closing(reply: str, problem: str) -> FoundAnswer | None:
         or (_RESULT.search(sentence) and _DIGIT.search(problem))
         or _HOW_MANY.search(problem[-300:])
     )
-    if (is_stressed or is_result) and (part := narrowed(sentence, problem)):
+    if (is_stressed or is_result) and (part := narrowed(_main_clause(sentence), problem)):
         return _from_part(part, "bold" if is_stressed else "closing", sentence, problem)
     if is_stressed and sentence.count("**") == 2 and (stressed := _STRESSED_LAST.search(sentence)):
         return FoundAnswer(short_phrase(stressed[1], False), stressed[1], "bold")

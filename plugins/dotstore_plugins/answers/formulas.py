@@ -72,7 +72,10 @@ def evaluate(text: str) -> Formula | None:
     text = _REPEATING.sub(
         lambda digits: f"({digits[1]}0+{digits[3]}/{'9' * len(digits[3])}{'0' * len(digits[2])})", text
     )
-    if _PROSE.search(_NAMED.sub("#", text)):
+    is_word = (
+        text.isalpha() and text.isascii() and len(text) > 1 and text != "pi"
+    )  # `pink` is no multiple of pi.
+    if is_word or _PROSE.search(_NAMED.sub("#", text)):
         return None
     tokens = [name or other for name, other in _TOKEN.findall(text)]
     variables = tuple(sorted({_variable(token) for token in tokens if _is_variable(token)}))

@@ -44,8 +44,8 @@ def same_phrase(answer: str, reference: str, problem: str) -> bool | None:
     if (wanted := yes_or_no(reference)) is not None and " " not in reference:
         said = yes_or_no(answer)
         return None if said is None else said == wanted
-    if yes_or_no(answer) is not None and reference in ("0", "1"):
-        return None
+    if (said := yes_or_no(answer)) is not None and " " not in answer:
+        return None if wanted is None else said == wanted
     a, b = words_of(answer), words_of(reference)
     if not a or not b:
         return None

@@ -16,7 +16,7 @@ _MATHS = re.compile(
 )
 _NUMBER = re.compile(
     r"(?<![A-Za-z\d.^_/{:-])(-?(?:\\frac\{\d+\}\{\d+\}|\(\d+\+\d+/\d+\)|\d+(?:\.\d+)?(?:/\d+)?)"
-    rf"(?: ?(?:{'|'.join(SCALES)}))?)(?:st|nd|rd|th)?(?![\dA-Za-z^/:]|\.\d|-[a-z])( ?[%°]| [a-z]+)?"
+    rf"(?: ?(?:{'|'.join(SCALES)}))?)(?:st|nd|rd|th)?(?!(?![ckm]m\b|kg\b|ml\b)[A-Za-z]|[\d^/:]|\.\d|-[a-z])( ?[%°]| ?[a-z]+)?"
 )
 _HEDGED = re.compile(
     r"(?i)\b(?:not|cannot|no|never|or|either|between|unless|at least|at most)\b|n['’]t|[?不或]|ない"
@@ -33,7 +33,9 @@ _ASKS_NO_NUMBER = re.compile(
 _ASKS_A_NUMBER = re.compile(r"(?i)how (?:many|much|long|old|far)|what(?:'s| is| was| will)")
 _ASKS_A_NAME = re.compile(r"(?i)(?:\w+:? ){0,2}(?:who|what|where|which)\b")
 _NOTE = re.compile(r"<<[^<>]*>>|^Step \d+:| \((?!or \D*[\d.]+\))[a-z][^()]*\)")
-_IS = re.compile(r"(?:\b(?:is|are|equals|be|get|returns?)|[:是为])\s*$")
+_PREDICATE = re.compile(r"(.*)(?:\b(?:is|are|equals|be|get|returns?)(?: equal to)?:? |[是为])(.+)")
+_SUBORDINATE = re.compile(r"(?i)\b(?:if|whether|either|when|where|and|but|while|be that)\b[^,]{0,20}$")
+_CODE = re.compile(r"`([^`]+)`\.?")
 _NAMED_OPTION = re.compile(r"(?:(?i:option|choice)[ _]\(?|选项?|\((?=[A-J]\)))([A-J])(?![A-Za-z])")
 _OPTION_NUMBER = re.compile(r"(?i)(?:option|choice) #?(\d+)")
 _DELIMITERS = re.compile(r"^(?:\*\*|\$|\\[(\[]|\s)++|(?<![\s$.])(?:\*\*|\$|\\[)\]]|[\s.。])++$")
@@ -77,6 +79,8 @@ def narrowed(sentence: str, problem: str) -> str | None:
     if not re.search(r"[\d*$`\\(]|[A-J]\b", sentence):
         return None
     sentence = _NOTE.sub("", sentence)
+    if "**" not in sentence and (predicate := _predicate(sentence, problem)):
+        return predicate
     if _HEDGED.search(_MATHS.sub(" ", BOLD.sub(" ", sentence))):
         return None
     if options_of(problem) and len(letters := set(_NAMED_OPTION.findall(sentence))) == 1:
@@ -84,17 +88,21 @@ def narrowed(sentence: str, problem: str) -> str | None:
     stressed = set(BOLD.findall(sentence))
     if len(stressed) == 1 and (part := narrowed(stressed.pop(), problem)):
         return part
-    for formula in list(_MATHS.finditer(sentence))[-1:]:
-        inside = formula[formula.lastindex or 0]
-        is_last = not sentence[formula.end() :].strip(" .*")
-        if (
-            is_last
-            and _IS.search(sentence, 0, formula.start())
-            and (formula[3] or exact_value(inside, problem))
-        ):
-            return inside
     said = plain(sentence)
+    if "=" in said and (result := _NUMBER.match(after := said.rpartition("=")[2].lstrip())):
+        said = "is " + (result[0] if re.match(" [a-z]{2}", after[result.end(1) :]) else after)
     return _sole_number(said.rpartition("=")[2], problem) if _WORDY.search(said) else None
+
+
+def _predicate(sentence: str, problem: str) -> str | None:
+    """The value in "The least n that is not prime is 4", whatever comes before it."""
+    said = _PREDICATE.fullmatch(sentence)
+    if not said or _SUBORDINATE.search(said[1]) or _asks_no_number(problem):
+        return None
+    if code := _CODE.fullmatch(said[2]):
+        return code[1]
+    is_value = yes_or_no(said[2]) is None and exact_value(said[2], problem)
+    return said[2] if is_value and not _HEDGED.search(said[2]) else None
 
 
 def _sole_number(sentence: str, problem: str) -> str | None:

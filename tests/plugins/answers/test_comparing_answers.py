@@ -159,6 +159,7 @@ A or B  ~  A
 London  ~  Paris
 London or Paris  ~  Paris
 cat  ~  act
+pit  ~  tip
 impossible  ~  possible
 \text{even}  ~  \text{odd}
 Rome  ~  ["Lutetia", "Paris"]
