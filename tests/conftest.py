@@ -3,7 +3,7 @@
 import json
 import os
 import uuid
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
@@ -112,6 +112,13 @@ def url(dialect, new_url):
 def store(url):
     with dotstore.open(url) as opened:
         yield opened
+
+
+@pytest.fixture
+def opened():
+    """`dotstore.open`, closed when the test ends."""
+    with ExitStack() as stack:
+        yield lambda url, *plugins: stack.enter_context(dotstore.open(url, plugins=plugins))
 
 
 @pytest.fixture

@@ -51,7 +51,7 @@ def grouped(
     groups: dict[tuple[Any, ...], Group] = {}
     for rows in of_traces(store, sql, "id", ids):
         for row in rows:
-            key = {name: _meta_value(row["meta"], name) if name in from_meta else row[name] for name in names}
+            key = {name: meta_value(row["meta"], name) if name in from_meta else row[name] for name in names}
             row.pop("meta", None)
             groups.setdefault(tuple(map(_sortable, key.values())), Group(key, [])).traces.append(row)
     for name in from_meta:
@@ -67,7 +67,7 @@ def grouped(
     ]
 
 
-def _meta_value(meta: Any, name: str) -> Any:
+def meta_value(meta: Any, name: str) -> Any:
     """The value of a key, which may itself hold dots, or else of a path of keys."""
     value = json.loads(meta) if isinstance(meta, str) else meta
     path = name.removeprefix("meta.")

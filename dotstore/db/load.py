@@ -127,4 +127,4 @@ def stream(
     for chunk in chunks(ids, 100):
         with database.reading() as connection:
             traces = load(connection, chunk)
-        yield list(traces.values())
+        yield [traces[trace_id] for trace_id in chunk if trace_id in traces]

@@ -1,12 +1,13 @@
-"""A query's result as Parquet."""
+"""Rows as Parquet: a query's, which are flat, or an exporter's, which may be nested."""
 
 import pickle
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import date, datetime
 from typing import IO, Any
 
 from dotstore.db.query import Rows
+from dotstore.db.statements import chunks
 from dotstore.errors import import_extra
 from dotstore.escape import cell_text, json_line
 from dotstore.model.clean import INT64
@@ -34,6 +35,35 @@ def write_parquet(batches: Iterable[Rows], file: IO[bytes]) -> None:
                     for name, values in pickle.load(waiting).items()
                 }
                 writer.write_table(arrow.table(columns, schema=schema))
+
+
+def write_nested_parquet(
+    rows: Iterable[Mapping[str, Any]], file: IO[bytes], json_keys: Collection[str]
+) -> None:
+    """A late row may be the first with some field, so here too the rows wait until all have been seen."""
+    arrow, parquet = import_extra("pyarrow", "parquet"), import_extra("pyarrow.parquet", "parquet")
+    schema, count = arrow.schema([]), 0
+    with tempfile.TemporaryFile() as waiting:
+        for batch in chunks((_with_json(row, json_keys) for row in rows), 500):
+            found = arrow.schema(arrow.infer_type(batch))
+            schema = arrow.unify_schemas([schema, found], promote_options="permissive")
+            pickle.dump(batch, waiting)
+            count += 1
+        waiting.seek(0)
+        with parquet.ParquetWriter(file, schema, compression="zstd") as writer:
+            for _ in range(count):
+                writer.write_table(arrow.Table.from_pylist(pickle.load(waiting), schema))
+
+
+def _with_json(value: Any, keys: Collection[str]) -> Any:
+    if isinstance(value, Mapping):
+        return {
+            key: json_line(item)
+            if key in keys and not isinstance(item, str | None)
+            else _with_json(item, keys)
+            for key, item in value.items()
+        }
+    return [_with_json(item, keys) for item in value] if isinstance(value, list | tuple) else value
 
 
 def _kind(value: Any) -> type:

@@ -2,12 +2,11 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-import dotstore
 from jobs.waiting import PATIENCE
 
 
@@ -59,13 +58,6 @@ def wired(python, tmp_path_factory):
         return process
 
     return start
-
-
-@pytest.fixture
-def opened():
-    """`dotstore.open`, closed when the test ends."""
-    with ExitStack() as stack:
-        yield lambda url, *plugins: stack.enter_context(dotstore.open(url, plugins=plugins))
 
 
 @pytest.fixture
