@@ -6,6 +6,7 @@ from .compare.align import Block as Block
 from .compare.align import align as align
 from .compare.drift import drift as drift
 from .compare.index import SignatureIndex as SignatureIndex
+from .compare.phrases import drift_words as drift_words
 from .compare.similar import similar as similar
 from .compare.simstruct import Similarity as Similarity
 from .compare.simstruct import simstruct as simstruct
@@ -23,9 +24,12 @@ from .errors import ReadError as ReadError
 from .errors import StoreError as StoreError
 from .errors import UsageError as UsageError
 from .errors import import_extra as import_extra
+from .export.formats import ExportReceipt as ExportReceipt
 from .export.formats import export_query as export_query
 from .export.formats import export_traces as export_traces
 from .export.formats import graph_text as graph_text
+from .export.formats import write_export as write_export
+from .hooks.exporter import ExportedTraces as ExportedTraces
 from .hooks.exporter import Exporter as Exporter
 from .hooks.plugin import Analyzer as Analyzer
 from .hooks.plugin import Classifier as Classifier

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 from collections.abc import Collection
 from dataclasses import asdict
-from itertools import groupby
 from typing import Any, BinaryIO
 
 import click
@@ -16,7 +15,6 @@ from dotstore.cli.context import App, pass_app
 from dotstore.cli.options import format_option, names_option, sample_option, together, where_option
 from dotstore.cli.output import fail, note, print_object, print_rows, say
 from dotstore.compare.weights import PARTS, PRESETS, checked_weights
-from dotstore.wording import plural
 
 scoring_options = together(
     click.option(
@@ -60,7 +58,7 @@ def compare(
         print_object(result, output_format)
         return
     weights = dict(zip(PARTS, checked_weights(**scoring), strict=True))
-    _print(
+    print_rounded(
         [{"part": name, "score": score, "weight": weights.get(name)} for name, score in result.items()],
         "table",
     )
@@ -103,7 +101,9 @@ def similar(
     """List the traces nearest in structure to a trace or a text."""
     if [trace, text, file].count(None) != 2:
         raise click.UsageError("give one of TRACE, --text and --file")
-    _print(dotstore.similar(app.open(), trace, text=_text_of(file) if file else text, **flags), output_format)
+    print_rounded(
+        dotstore.similar(app.open(), trace, text=_text_of(file) if file else text, **flags), output_format
+    )
 
 
 def _text_of(file: BinaryIO) -> str:
@@ -151,62 +151,12 @@ def stability(
     if templates and output_format == "table":
         for row in rows:
             row["trace_ids"] = " ".join(map(str, row["trace_ids"][:5])) + " …" * (row["problems"] > 5)
-    _print(rows, output_format, exact=flags["by"])
+    print_rounded(rows, output_format, exact=flags["by"])
     if templates and not rows:
         note("No two problems share a template: a lower --threshold finds looser ones.")
 
 
-@click.command()
-@click.option("--a", required=True, metavar="SQL", help="The baseline: a condition on `traces`.")
-@click.option("--b", required=True, metavar="SQL", help="The traces to compare with it.")
-@by_option
-@names_option("--measure", "measures", metavar="NAME", help="Only this measure, or a pattern such as type.*.")
-@click.option(
-    "--alpha",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
-    default=0.01,
-    show_default=True,
-    metavar="P",
-    help="The accepted chance of any false alarm.",
-)
-@click.option("--resamples", type=int, default=2000, show_default=True, metavar="N", help="Draws to make.")
-@click.option("--seed", type=int, default=0, show_default=True, metavar="N", help="The seed of the draws.")
-@click.option(
-    "--limit", "-n", type=click.IntRange(0), metavar="N", help="Only the first N rows of each group."
-)
-@click.option("--fail-on-change", is_flag=True, help="Exit 1 if any measure changed.")
-@format_option()
-@pass_app
-def drift(app: App, limit: int | None, fail_on_change: bool, output_format: str, **flags: Any) -> None:
-    """Rank what differs between two sets of traces, with 95% intervals for b less a."""
-    rows = dotstore.drift(app.open(), **flags)
-    keys = rows.columns[: rows.columns.index("measure")]
-    groups = groupby(rows, lambda row: [row[key] for key in keys])
-    shown = [row for _, group in groups for row in list(group)[:limit]]
-    if output_format == "table":
-        columns = [*keys, "measure", "per", "a", "b", "difference", "low", "high", "effect", "p", "changed"]
-        worded = (row | {"p": float(f"{row['p']:.2g}"), "changed": _verdict(row)} for row in shown)
-        _print(dotstore.Rows(columns, worded), "table", exact=keys)
-    else:
-        print_rows(shown, output_format, rows.columns)
-    changed = sum(row["changed"] for row in rows)
-    summary = f"{changed:,} of {len(rows):,} measures changed{'' if keys else _basis(rows)}"
-    if changed and fail_on_change:
-        fail(summary)
-    note(f"{summary}.")
-
-
-def _verdict(row: dict[str, Any]) -> str:
-    return "with length" if row["with_length"] else "yes" if row["changed"] else "no"
-
-
-def _basis(rows: dotstore.Rows) -> str:
-    a, b, pairs = (max((row[key] for row in rows), default=0) for key in ("traces_a", "traces_b", "pairs"))
-    pairing = f"paired on {plural(pairs, 'problem')}" if pairs else "not paired by problem"
-    return f", between {a:,} and {b:,} traces, {pairing}"
-
-
-def _print(rows: list[dict[str, Any]], output_format: str, exact: Collection[str] = ()) -> None:
+def print_rounded(rows: list[dict[str, Any]], output_format: str, exact: Collection[str] = ()) -> None:
     """A table shows four digits, and every other format all of them."""
     if output_format == "table":
         for row in rows:

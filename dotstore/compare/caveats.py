@@ -21,6 +21,8 @@ UNMIXED = {
     "classifier": "`dotstore analyze` gives them all the same",
 }
 
+ALONE: Caveat = "alone", "left out, as only one set has it"
+
 _MOST_OF_A_KIND = 3
 
 

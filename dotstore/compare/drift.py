@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import re
+import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -17,7 +19,7 @@ from dotstore.compare.pairing import pair_up
 from dotstore.compare.selection import By, grouped
 from dotstore.compare.sparse import Floats
 from dotstore.db.query import Rows
-from dotstore.errors import NotFoundError, UsageError
+from dotstore.errors import DotstoreWarning, NotFoundError, UsageError
 
 if TYPE_CHECKING:
     from dotstore.store import Store
@@ -51,11 +53,20 @@ def drift(
     `measures` are names or patterns such as `type.*`. `alpha` is the chance of any false alarm in the result.
     """
     _check(alpha, resamples, seed)
-    sets = _chosen(store, "a", a), _chosen(store, "b", b)
+    sets = chosen_sets(store, a, b)
     ids = sorted(sets[0] | sets[1])
     groups = grouped(store, ids, by, ["digest", "problem_key", *caveats.UNMIXED], COLUMNS)
     known = load_measures(store, ids)
     wanted = _matching(known, [measures] if isinstance(measures, str) else measures)
+    if not measures and (
+        own := _restating(known, f"{a} {b}", [[x in chosen for x in ids] for chosen in sets])
+    ):
+        warnings.warn(
+            f"not compared, as the sets were chosen by it: {', '.join(sorted(own))}",
+            DotstoreWarning,
+            stacklevel=2,
+        )
+        wanted = [measure for measure in wanted if measure.name not in own]
     # Length comes first whether or not it is wanted, since it explains other changes.
     columns = [next(measure for measure in known if measure.name == "steps"), *wanted]
     values = np.column_stack([measure.values for measure in columns])
@@ -68,7 +79,7 @@ def drift(
             compared.append((group.key, found))
             notes += [(group.key, caveat) for caveat in found.caveats]
         else:
-            notes.append((group.key, ("alone", "left out, as only one set has it")))
+            notes.append((group.key, caveats.ALONE))
     if not compared:
         raise UsageError(f"no value of {', '.join(groups[0].key)} is in both sets: group by what they share")
     caveats.warn_of(notes)
@@ -103,19 +114,40 @@ def _compare(
     return _Comparison(others, length.direction, found.shuffled[:, 1:].max(axis=1), notes)
 
 
-def _check(alpha: float, resamples: int, seed: int) -> None:
+def check_alpha(alpha: float) -> None:
     if not 0 < alpha < 1:
         raise UsageError(f"alpha must be between 0 and 1, not {alpha}")
+
+
+def _check(alpha: float, resamples: int, seed: int) -> None:
+    check_alpha(alpha)
     if resamples < (needed := max(100, math.ceil(1 / alpha))):
         raise UsageError(f"an alpha of {alpha:g} needs at least {needed:,} resamples")
     if seed < 0:
         raise UsageError("the seed must not be negative")
 
 
-def _chosen(store: Store, name: str, where: str) -> set[int]:
-    if ids := store.ids(where):
-        return set(ids)
-    raise NotFoundError(f"set {name} is empty: no trace meets {where}")
+def chosen_sets(store: Store, a: str, b: str) -> tuple[set[int], set[int]]:
+    sets = set(store.ids(a)), set(store.ids(b))
+    for name, where, ids in zip("ab", (a, b), sets, strict=True):
+        if not ids:
+            raise NotFoundError(f"set {name} is empty: no trace meets {where}")
+    return sets
+
+
+def _restating(measures: Sequence[Measure], conditions: str, sides: Sequence[list[bool]]) -> set[str]:
+    """The measures by which the conditions part the sets, and copies of those, such as a reward of 1 if correct."""
+    words = set(re.findall(r"[\w-]+", conditions.lower()))
+    words |= {"steps"} if "node_count" in words else set()
+    splits = []
+    for measure in measures:
+        if measure.per == "trace" and measure.name.rpartition(".")[2].lower() in words:
+            a, b = (values[~np.isnan(values)] for values in (measure.values[side] for side in sides))
+            if len(a) and len(b) and (a.max() < b.min() or b.max() < a.min()):
+                splits.append(measure.values)
+    return {
+        m.name for m in measures if any(np.array_equal(m.values, split, equal_nan=True) for split in splits)
+    }
 
 
 def _matching(measures: list[Measure], patterns: Collection[str]) -> list[Measure]:

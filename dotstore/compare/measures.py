@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -21,12 +22,21 @@ _TRACES = f"""
     select t.id, t.node_count as steps, t.output_tokens, t.reasoning_tokens, t.valid, t.correct, t.reward,
            s.depth, s.branching
     from traces t left join signatures s on s.trace_id = t.id and s.plugin = '{SIGNATURE}' where {{}}"""
+_META = "select id, checkpoint, meta from traces where {}"
+_FINDINGS = "select distinct trace_id, plugin, code from findings where {}"
+_RUNS = "select trace_id, plugin from plugin_runs where coalesce(kept_state, state) = 'ok' and {}"
 _TYPES = """
     select trace_id, step_type, count(*) as steps from nodes
     where step_type is not null and {} group by trace_id, step_type"""
 _METRICS = """
     select trace_id, plugin, name, count(node_id) as nodes, avg(value) as value from metrics
     where {} group by trace_id, plugin, name, node_id is null"""
+
+#: The name of the measure of a finding's code begins with this.
+FINDING = "finding."
+#: Each key is a column in memory, and a log may have a key for every token.
+_MOST_META_KEYS = 100
+_IDENTIFIER = re.compile(r"(?i)(^|[._])(id|idx|index|seed|timestamp|created)$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,18 +69,49 @@ def load_measures(store: Store, ids: Sequence[int]) -> list[Measure]:
     for row in read(_METRICS, "trace_id"):
         metrics = of_nodes if row["nodes"] else of_trace
         metrics[f"{row['plugin']}.{row['name']}"][row_of[row["trace_id"]]] = row["value"]
+    for name, rates in finding_rates(store, ids).items():
+        plain[name][[row_of[trace_id] for trace_id in rates]] = list(rates.values())
+    meta = defaultdict[str, Floats](blank)
+    for row in read(_META, "id"):
+        for name, value in _numbers_in(row["meta"], "meta"):
+            is_checkpoint = name.endswith("step") and value == row["checkpoint"]
+            if (name in meta or len(meta) < _MOST_META_KEYS) and not is_checkpoint:
+                meta[name][row_of[row["id"]]] = value
 
     # A trace that no classifier has seen has unknown counts, and any other has 0 of the types it lacks.
     typed = np.any([plain["steps"] == 0, *(~np.isnan(counts) for counts in types.values())], axis=0)
     types.update({name: np.where(typed, np.nan_to_num(counts), np.nan) for name, counts in types.items()})
     counted = {"depth", "branching", *types, *(name for name in of_trace if _is_count(name, of_trace[name]))}
     steps = np.where(plain["steps"] > 0, plain["steps"], np.nan)
-    per_trace = plain | types | of_trace
+    per_trace = plain | meta | types | of_trace
     per_step = {name: values / steps for name, values in per_trace.items() if name in counted} | of_nodes
     return [
         *(Measure(name, "trace", per_trace[name]) for name in sorted(per_trace)),
         *(Measure(name, "step", per_step[name]) for name in sorted(per_step)),
     ]
+
+
+def finding_rates(store: Store, ids: Sequence[int]) -> dict[str, dict[int, float]]:
+    """For each code that these traces have, by trace: 1 if it has it, and 0 if a plugin that gives it found none."""
+    rates: dict[str, dict[int, float]] = defaultdict(dict)
+    codes_of = defaultdict(set)
+    for row in chain.from_iterable(of_traces(store, _FINDINGS, "trace_id", ids)):
+        rates[name := FINDING + row["code"]][row["trace_id"]] = 1.0
+        codes_of[row["plugin"]].add(name)
+    for row in chain.from_iterable(of_traces(store, _RUNS, "trace_id", ids) if rates else ()):
+        for name in codes_of[row["plugin"]]:
+            rates[name].setdefault(row["trace_id"], 0.0)
+    return dict(rates)
+
+
+def _numbers_in(meta: Mapping[str, Any], path: str) -> Iterator[tuple[str, float]]:
+    """Under their dotted paths, without those that only number a record."""
+    for key in sorted(meta):
+        value, name = meta[key], f"{path}.{key}"
+        if isinstance(value, dict):
+            yield from _numbers_in(value, name)
+        elif isinstance(value, int | float) and abs(value) < 1e100 and not _IDENTIFIER.search(key):
+            yield name, value
 
 
 def _is_count(name: str, values: Floats) -> bool:

@@ -24,12 +24,16 @@ class Pairing:
     b: list[list[int]]
     paired: bool
 
+    @property
+    def swaps_problems(self) -> bool:
+        return self.paired and len(self.a) >= _MANY
+
     def sides(self, values: Floats) -> list[Floats]:
         """The values of the traces on each side."""
         return [values[[row for rows in problems for row in rows]] for problems in (self.a, self.b)]
 
     def resample(self, values: Floats, rng: Generator, draws: int) -> resampling.Resampled:
-        if self.paired and len(self.a) < _MANY:
+        if self.paired and not self.swaps_problems:
             strata = [(values[a], values[b]) for a, b in zip(self.a, self.b, strict=True)]
             return resampling.stratified(strata, rng, draws)
         a, b = _problem_means(values, self.a), _problem_means(values, self.b)

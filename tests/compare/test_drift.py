@@ -197,3 +197,31 @@ def test_drift_says_what_may_mislead_and_what_it_cannot_use(fill, cli):
     assert "set b is empty" in cli("drift", "--a", OLD, "--b", "run = 'x'", code=1).stderr
     assert "no measure 'x'" in cli("drift", *SETS, "--measure", "x", code=2).stderr
     assert "at least 10,000 resamples" in cli("drift", *SETS, "--alpha", 0.0001, code=2).stderr
+
+
+@one_database
+def test_the_split_itself_is_no_change_unless_it_is_asked_for(fill, store):
+    fill(*({"steps": "CAL " * (2 + n % 2), "correct": n % 2 == 0, "reward": 1 - n % 2} for n in range(40)))
+    with pytest.warns(dotstore.DotstoreWarning, match="chosen by it: correct, reward"):
+        measures = {row["measure"] for row in dotstore.drift(store, "correct", "not correct")}
+    assert "steps" in measures and not measures & {"correct", "reward"}
+    assert dotstore.drift(store, "correct", "not correct", measures="correct")[0]["changed"]
+
+
+@one_database
+def test_numbers_in_meta_and_findings_are_measures(fill, store, cycle):
+    plain = {"nodes": [{"id": 1, "text": "DED"}, {"id": 2, "text": "CAL", "parents": [1]}]}
+    fill(
+        *(
+            (cycle if step else plain)
+            | {"checkpoint": step, "meta": {"step": step, "index": n, "parts": {"format": step / 2}}}
+            for step in (0, 1)
+            for n in range(step * 20, step * 20 + 20)
+        )
+    )
+    rows = {
+        row["measure"]: (row["a"], row["b"])
+        for row in dotstore.drift(store, "checkpoint = 0", "checkpoint = 1")
+    }
+    assert [name for name in rows if name.startswith("meta.")] == ["meta.parts.format"]
+    assert (rows["meta.parts.format"], rows["finding.cycle"]) == ((0, 0.5), (0, 1))
