@@ -23,10 +23,14 @@ from dotstore.cli.output import working
 @where_option
 @sample_option
 @names_option("--by", metavar="COLUMN", help="Group by this column or meta key, or `none` [default: model].")
-@click.option("--metric", metavar="NAME", help="A column, a step type or a plugin's metric [default: steps].")
+@names_option(
+    "--metric", metavar="NAME", help="A column, a step type, a metric or a meta key [default: steps]."
+)
 @click.option(
     "--over", metavar="COLUMN", help="day, week, month or a column [default: checkpoint, else time]."
 )
+@click.option("--a", metavar="SQL", help="For drift: the baseline.")
+@click.option("--b", metavar="SQL", help="For drift: the traces to compare with it.")
 @click.option("--split", metavar="NAME", help="The rows of LABELS to score, or `all`.")
 @classifier_option
 @plugin_options_option
@@ -51,7 +55,11 @@ def plot(
     graph TRACE       a trace's dependency graph
     entities          where each entity is first used, in one trace or many
     stability         IQV, AD, SR and entropy, --by temperature,model
-    metric            the mean of a --metric, --over time or checkpoints
+    metric            the mean of each --metric, --over time, checkpoints or any column
+    distribution      how each --metric is spread, --by model
+    findings          the share of traces with each finding, --over checkpoints
+    drift             the effects between --a and --b, with their intervals
+    pass@k            the chance of a right answer among k samples, --by model
     """
     flags["by"] = () if by == ("none",) else by or None
     if kind != "confusion":

@@ -102,17 +102,27 @@ def ink_on(colour: Any) -> str:
     return "black" if 0.3 * red + 0.59 * green + 0.11 * blue > 0.5 else "white"
 
 
-def legend(figure: Figure, handles: Sequence[Artist], labels: Sequence[str], columns: int) -> None:
+def legend(
+    figure: Figure, handles: Sequence[Artist], labels: Sequence[str], columns: int, title: str | None = None
+) -> None:
     # Some versions leave out a label that begins with an underscore.
     shown = [f" {text}" if text.startswith("_") else text for text in labels]
     if handles:
-        figure.legend(handles, shown, loc="outside lower center", ncols=columns, columnspacing=1.2)
+        figure.legend(
+            handles, shown, loc="outside lower center", ncols=columns, columnspacing=1.2, title=title
+        )
 
 
-def colour_legend(figure: Figure, colours: Mapping[str, str]) -> None:
+def colour_legend(figure: Figure, colours: Mapping[str, str], title: str = "step type") -> None:
     names = [label(name, 20) for name in colours]
     room = int(figure.get_figwidth() / (0.65 + 0.085 * max(map(len, names), default=0)))
-    legend(figure, [Patch(color=colour) for colour in colours.values()], names, max(1, min(len(names), room)))
+    legend(
+        figure,
+        [Patch(color=colour) for colour in colours.values()],
+        names,
+        max(1, min(len(names), room)),
+        title,
+    )
 
 
 def format_of(file: PathLike) -> str:

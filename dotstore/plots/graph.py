@@ -61,7 +61,7 @@ def draw(subject: Selection | Trace) -> Figure:
         _draw_boxes(axes, trace, places)
     else:
         room = min(figure.get_figwidth() / columns, figure.get_figheight() / layers) * 72
-        colour_legend(figure, _draw_dots(axes, trace, places, room))
+        colour_legend(figure, _draw_dots(axes, trace, places, room), "status")
     return figure
 
 

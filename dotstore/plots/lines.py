@@ -1,48 +1,72 @@
-"""A line for each group of traces, over numbers, times or names."""
+"""A line for each group of traces over numbers or times, or points over names."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from itertools import pairwise
-from math import nan
-from typing import Any
+from math import ceil, nan
+from typing import Any, NamedTuple
 
 from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from dotstore.plots.figure import PALETTE, group_labels, legend
+from dotstore.plots.figure import PALETTE, group_labels, label, legend
 from dotstore.plots.selection import require_few
 
-#: By line and then by x, a value and half the width of its band.
-Series = Mapping[str, Mapping[Any, tuple[float | None, float]]]
+
+class Estimate(NamedTuple):
+    """A value with the ends of its interval. NaN leaves a gap."""
+
+    value: float
+    low: float = nan
+    high: float = nan
+
+
+#: By line and then by x.
+Series = Mapping[str, Mapping[Any, Estimate]]
 
 _MARKERS = "osD^vPX<>*h"
 
 
 def draw_lines(axes: Axes, series: Series, over: str) -> None:
-    place = _x_axis(axes, (x for points in series.values() for x in points), over)
+    """Categories have no order, so their points are set side by side, and not joined."""
+    every_x = [x for points in series.values() for x in points]
+    place = _x_axis(axes, every_x, over)
+    is_ordered = all(isinstance(x, date) or type(x) in (int, float) for x in every_x)
     for number, points in enumerate(series.values()):
-        known = sorted((place[x], nan if y is None else y, band) for x, (y, band) in points.items())
-        xs, ys, bands = zip(*known, strict=True)
-        look: dict[str, Any] = _look(number) | ({"marker": ""} if len(xs) > 60 else {})
+        if not points:
+            continue
+        shift = 0 if is_ordered else 0.7 * ((number + 0.5) / len(series) - 0.5)
+        xs, ys, lows, highs = zip(
+            *sorted((place[x] + shift, *found) for x, found in points.items()), strict=True
+        )
+        look = (
+            _look(number)
+            | ({"marker": ""} if len(xs) > 60 else {})
+            | ({} if is_ordered else {"linestyle": ""})
+        )
         axes.plot(xs, ys, **look)
-        if any(bands):
-            low, high = ([y + sign * band for y, band in zip(ys, bands, strict=True)] for sign in (-1, 1))
-            if len(xs) == 1:
-                axes.vlines(xs, low, high, color=look["color"], alpha=0.25, linewidth=5)
-            else:
-                axes.fill_between(
-                    xs, low, high, color=look["color"], alpha=0.3 / (1 + len(series) ** 0.5), lw=0
-                )
+        if is_ordered and len(xs) > 1:
+            axes.fill_between(
+                xs, lows, highs, color=look["color"], alpha=0.3 / (1 + len(series) ** 0.5), lw=0
+            )
+        else:
+            axes.vlines(xs, lows, highs, color=look["color"], alpha=0.5, linewidth=2)
     axes.grid(alpha=0.25)
 
 
-def line_legend(figure: Figure, names: Sequence[str]) -> None:
+def line_legend(figure: Figure, names: Sequence[str], by: Sequence[str]) -> None:
     room = int(figure.get_figwidth() / (0.7 + 0.085 * max(map(len, names))))
     columns = max(1, min(len(names), room))
-    figure.set_figheight(figure.get_figheight() + 0.22 * -(-len(names) // columns))
-    legend(figure, [Line2D([], [], **_look(number)) for number in range(len(names))], names, columns)
+    figure.set_figheight(figure.get_figheight() + 0.22 * (1 + ceil(len(names) / columns)))
+    legend(
+        figure,
+        [Line2D([], [], **_look(number)) for number in range(len(names))],
+        names,
+        columns,
+        " · ".join(map(label, by)),
+    )
 
 
 def _look(number: int) -> dict[str, Any]:

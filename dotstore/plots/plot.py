@@ -24,6 +24,10 @@ _KINDS: Mapping[str, tuple[type, ...]] = {
     "entities": (Store, Trace),
     "stability": (Store,),
     "metric": (Store,),
+    "findings": (Store,),
+    "distribution": (Store,),
+    "drift": (Store,),
+    "pass@k": (Store,),
 }
 _SOURCES = {Store: "a store", Trace: "a trace", Mapping: "the report of `evaluate`"}
 
@@ -37,10 +41,12 @@ def plot(
     where: str | None = None,
     sample: int | None = None,
     by: str | Sequence[str] | None = None,
-    metric: str | None = None,
+    metric: str | Sequence[str] | None = None,
     over: str | None = None,
+    a: str | None = None,
+    b: str | None = None,
 ) -> Figure:
-    """Draw `steps`, `confusion`, `similarity`, `graph`, `entities`, `stability` or `metric`, and save it to `file`.
+    """Draw a picture, such as `steps`, `graph` or `metric`, and save it to `file`.
 
     `source` is a store, of which `traces`, `where` and `sample` choose a part. `graph` and `entities` also
     take a trace, and `confusion` takes what `evaluate` returns. docs/plots.md describes each kind.
@@ -54,8 +60,14 @@ def plot(
     if not isinstance(source, accepted := _KINDS[kind]):
         wanted = " or ".join(_SOURCES[each] for each in accepted)
         raise UsageError(f"plot {kind} is drawn from {wanted}, not from a {type(source).__name__}")
-    draw = import_module(f"{__package__}.{kind}").draw
-    options = {"by": [by] if isinstance(by, str) else by, "metric": metric, "over": over}
+    draw = import_module(f"{__package__}.{kind.replace('@', '_at_')}").draw
+    options = {
+        "by": [by] if isinstance(by, str) else by,
+        "metric": [metric] if isinstance(metric, str) else metric or None,
+        "over": over,
+        "a": a,
+        "b": b,
+    }
     choice = {"traces": traces, "where": where, "sample": sample}
     usable = [*inspect.signature(draw).parameters, *(choice if isinstance(source, Store) else ())]
     if unused := [

@@ -34,6 +34,11 @@ class Selection:
     def condition(self) -> str:
         return f"id in ({', '.join(map(str, self.ids))})"
 
+    def narrowed(self, where: str) -> str:
+        """A user's condition, for these traces alone."""
+        is_all = len(self.ids) == self.store.sql("select count(*) as traces from traces")[0]["traces"]
+        return where if is_all else f"{self.condition} and (\n{where}\n)"
+
     def rows(self, sql: str, id_column: str = "trace_id") -> Iterator[dict[str, Any]]:
         """A query's rows, with `{}` replaced by a condition that chooses these traces."""
         return (row for rows in of_traces(self.store, sql, id_column, self.ids) for row in rows)

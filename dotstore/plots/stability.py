@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from math import isnan, nan
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -9,7 +10,7 @@ from matplotlib.figure import Figure
 from dotstore.compare.stability import stability
 from dotstore.errors import NotFoundError, UsageError
 from dotstore.plots.figure import group_labels, label, new_figure
-from dotstore.plots.lines import draw_lines, hashable, line_legend
+from dotstore.plots.lines import Estimate, draw_lines, hashable, line_legend
 from dotstore.plots.selection import Selection, require_few
 
 _PANELS = {
@@ -38,14 +39,19 @@ def draw(chosen: Selection, by: Sequence[str] = ("temperature", "model")) -> Fig
     count = sum(row["traces"] for points in lines.values() for row in points.values())
     figure = new_figure(10, 7, f"Stability of {count:,} traces by {label(over)}{chosen.caveat()}")
     for axes, (measure, title) in zip(figure.subplots(2, 2, sharex=True).flat, _PANELS.items(), strict=True):
-        series = {name: {x: (row[measure], 0.0) for x, row in lines[name].items()} for name in sorted(lines)}
+        series = {
+            name: {
+                x: Estimate(nan if row[measure] is None else row[measure]) for x, row in lines[name].items()
+            }
+            for name in sorted(lines)
+        }
         draw_lines(axes, series, over)
         axes.set_title(title, size=10)
-        if all(y is None for points in series.values() for y, _ in points.values()):
+        if all(isnan(found.value) for points in series.values() for found in points.values()):
             axes.text(0.5, 0.5, "undefined for these traces", ha="center", transform=axes.transAxes)
             axes.set_yticks([])
     for axes in figure.axes[2:]:
         axes.set_xlabel(label(over))
     if others:
-        line_legend(figure, sorted(lines))
+        line_legend(figure, sorted(lines), others)
     return figure
