@@ -347,6 +347,12 @@ class Store:
 
         back_up(self._database, Path(path))
 
+    def redact(self) -> dict[str, int]:
+        """Take credentials out of what is already stored. Returns how many values changed, by table."""
+        from dotstore.jobs.redact import redact_store
+
+        return redact_store(self._database)
+
     def check(self) -> list[str]:
         """What is wrong with the store, a line each. Empty when it is sound."""
         from dotstore.db.check import check
