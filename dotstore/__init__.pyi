@@ -49,6 +49,7 @@ from .learning.windows import Window as Window
 from .learning.windows import read_windows as read_windows
 from .model.annotation import Annotation as Annotation
 from .model.columns import Columns as Columns
+from .model.episode import Episode as Episode
 from .model.graph import Edge as Edge
 from .model.graph import Node as Node
 from .model.native import to_native as to_native

@@ -4,6 +4,10 @@
 DEFAULT_CLASSIFIER = "learned"
 #: Its links are the ones that `evaluate` scores and `train` fits, unless another is named.
 DEPENDENCIES = "dependencies"
+#: Its marks are the ones that `evaluate` scores against first wrong steps, unless another is named.
+ARITHMETIC = "arithmetic"
+#: Its segments and candidates are the ones that are shown, plotted, compared and scored.
+OUTLINE = "outline"
 #: Gives `Trace.signature`, which similarity, stability and drift compare.
 SIGNATURE = "signature"
 #: Orders a graph's nodes for comparing, and finds its critical path.
@@ -20,4 +24,8 @@ HEADLINE_METRICS = {
     "repeated_share": "repetition",
     "after_answer_share": "repetition",
     "validation_ratio": DAG,
+    "attempts": OUTLINE,
+    "abandoned_share": OUTLINE,
+    "check_share": OUTLINE,
+    "answer_changes": OUTLINE,
 }

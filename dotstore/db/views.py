@@ -73,20 +73,41 @@ def _labels(table: str, *more: str) -> str:
 
 
 def _trace_summary(week: str) -> str:
-    metrics = ", ".join(
+    """Columns are added at the end, so that those of `select *` keep their places."""
+    metrics = [
         "(select max(m.value) from metrics m where m.trace_id = t.id "
         f"and m.plugin = '{plugin}' and m.name = '{name}' and m.node_id is null) as {name}"
         for name, plugin in HEADLINE_METRICS.items()
-    )
+    ]
     return f"""
         select t.id as trace_id, t.kind, t.model, t.run, t.checkpoint, t.dataset, t.problem_id, t.problem_key,
                t.temperature, t.created_at, {week} as week, t.reasoning_from, t.finish_reason, t.correct, t.reward,
                t.valid, t.node_count, t.edge_count, t.output_tokens, t.reasoning_tokens, s.depth, s.branching,
-               {metrics},
+               {", ".join(metrics[:5])},
                (select count(*) from findings f where f.trace_id = t.id and f.severity = 'error') as errors,
                (select count(*) from findings f where f.trace_id = t.id and f.severity = 'warning') as warnings,
-               t.final_answer, t.graded_by, t.sample, t.characters, t.episode, t.turn
+               t.final_answer, t.graded_by, t.sample, t.characters, t.episode, t.turn, {", ".join(metrics[5:])}
         from _traces t left join signatures s on s.trace_id = t.id and s.plugin = '{SIGNATURE}'"""
+
+
+def _episodes() -> str:
+    def of_turn(column: str, order: str) -> str:
+        keys = ", ".join(f"f.{key} {order} nulls last" for key in ("turn", "created_at", "id"))
+        return f"""(select f.{column} from traces f where f.episode = t.episode and f.{column} is not null
+                    order by {keys} limit 1) as {column}"""
+
+    def calls(condition: str) -> str:
+        count = f"(select count(*) from tool_calls c where c.trace_id = t.id and {condition})"
+        return f"cast(sum({count}) as bigint)"
+
+    opening = ", ".join(of_turn(column, "asc") for column in ("model", "run", "dataset", "problem"))
+    return f"""
+        select t.episode, {opening}, count(*) as turns,
+               {calls("true")} as tool_calls, {calls("c.is_error")} as failed_calls,
+               cast(sum(t.input_tokens) as bigint) as input_tokens,
+               cast(sum(t.output_tokens) as bigint) as output_tokens,
+               {of_turn("correct", "desc")}, {of_turn("reward", "desc")}, min(t.id) as first_trace_id
+        from _traces t where t.episode is not null group by t.episode"""
 
 
 def _rollup(keys: str) -> str:
@@ -118,6 +139,7 @@ def definitions(connection: Connection) -> dict[str, str]:
         "step_groups": _STEP_GROUPS,
         "origins": _ORIGINS,
         "trace_summary": _trace_summary(week),
+        "episodes": _episodes(),
         "step_type_shares": _STEP_TYPE_SHARES,
         "step_transitions": _STEP_TRANSITIONS,
         "problem_summary": PROBLEM_SUMMARY,

@@ -16,6 +16,7 @@ from dotstore.export.output_file import Target, replacing, suffix_of
 from dotstore.export.parquet import write_nested_parquet, write_parquet
 from dotstore.model.trace import Trace
 from dotstore.pipeline.settings import require_known
+from dotstore.reading.redaction import redact_trace
 from dotstore.store import Store
 
 _QUERY_FORMATS = ("csv", "parquet", "jsonl", "json")
@@ -50,7 +51,7 @@ class _StoredTraces:
         return len(self.ids)
 
     def __iter__(self) -> Iterator[Trace]:
-        return self.store._stream(self.ids, as_logged=self.as_logged)
+        return map(redact_trace, self.store._stream(self.ids, as_logged=self.as_logged))
 
     def drop(self, reason: str, count: int = 1) -> None:
         self.receipt.dropped += Counter({reason: count})

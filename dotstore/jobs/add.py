@@ -14,6 +14,7 @@ from dotstore.model.identity import sha256_of
 from dotstore.model.trace import Trace
 from dotstore.pipeline.config import PluginConfig
 from dotstore.pipeline.run import Analysis, run_before_storing
+from dotstore.reading.redaction import redact_trace
 
 
 def add_trace(database: Database, config: PluginConfig, trace: Trace, key: str | None) -> int:
@@ -27,7 +28,7 @@ def add_trace(database: Database, config: PluginConfig, trace: Trace, key: str |
             return trace_id
         settled = settings.recalled(connection, config)
     plan = settled.plan
-    analysis = Analysis(trace)
+    analysis = Analysis(redact_trace(trace))
     run_before_storing(plan, [analysis])
     builder = RowBuilder()
     builder.add_trace(0, analysis, plan.classifier)
