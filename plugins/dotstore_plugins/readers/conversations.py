@@ -8,9 +8,11 @@ from typing import Any
 from dotstore import Reader, ReadError, Record, Sample
 from dotstore_plugins.readers.cells import several
 from dotstore_plugins.readers.columns import Row, inherited_fields
+from dotstore_plugins.readers.dialogue import unwrapped
 from dotstore_plugins.readers.json_access import decoded, first, mappings
 from dotstore_plugins.readers.messages import Turn, is_messages, is_tagged, role_of
-from dotstore_plugins.readers.turns import episode_samples
+from dotstore_plugins.readers.turns import episode_samples, short_hash
+from dotstore_plugins.readers.usage import shared_by_several
 
 _NAMES = (
     "messages",
@@ -24,6 +26,7 @@ _NAMES = (
     "traj",
 )
 _KEYS = frozenset(spelling for name in _NAMES for spelling in (name, name.title(), name.upper()))
+_SETTING = ("model", "run", "checkpoint", "temperature", "dataset", "sample")
 _EPISODE_KEYS = ("episode", "conversation_id", "session_id", "thread_id", "chat_id")
 
 
@@ -33,7 +36,7 @@ def _conversations(value: Any) -> tuple[str, list[Any]] | None:
         return None
     found: list[tuple[str, list[Any]]] = []
     for key in filter(_KEYS.__contains__, value):
-        held = decoded(value[key])
+        held = _listed(value[key])
         if is_messages(held):
             found.append((key, [held]))
         elif isinstance(held, list) and held and is_messages(held[0]):
@@ -41,6 +44,13 @@ def _conversations(value: Any) -> tuple[str, list[Any]] | None:
     if len(found) > 1:  # A distilled data set may keep its source's conversation beside the model's.
         return max(found, key=lambda pair: _how_reasoned(pair[1][0][-1]))
     return next(iter(found), None)
+
+
+def _listed(value: Any) -> Any:
+    held = decoded(value)
+    if isinstance(held, list) and held and isinstance(held[0], dict) and unwrapped(held[0]) is not held[0]:
+        return [unwrapped(message) for message in mappings(held)]
+    return held
 
 
 def _how_reasoned(message: Any) -> tuple[bool, bool]:
@@ -71,22 +81,28 @@ def read(record: Record) -> Iterator[Sample]:
         raise ReadError("there is no list of messages here")
     key, conversations = found
     rest = {name: value for name, value in record.value.items() if name != key}
-    is_group = not is_messages(decoded(record.value[key]))
+    is_group = not is_messages(_listed(record.value[key]))
+    each = {
+        name
+        for name, value in rest.items()
+        if is_group and isinstance(value, list) and len(value) == len(conversations)
+    }
     for index, messages in enumerate(conversations):
-        own = {
-            name: value[index]
-            if is_group and isinstance(value, list) and len(value) == len(conversations)
-            else value
-            for name, value in rest.items()
-        }
-        yield from _samples(mappings(messages), Row(own, record), record, str(index + 1) if is_group else "")
+        row = Row({name: value[index] if name in each else value for name, value in rest.items()}, record)
+        fields = inherited_fields(record) | row.fields()
+        if len(conversations) > 1:
+            fields = shared_by_several(fields, [name for name, column in row.plan.fields if column in each])
+        yield from _samples(mappings(messages), row, fields, record, str(index + 1) if is_group else "")
 
 
-def _samples(messages: list[dict[str, Any]], row: Row, record: Record, salt: str) -> Iterator[Sample]:
+def _samples(
+    messages: list[dict[str, Any]], row: Row, fields: dict[str, Any], record: Record, salt: str
+) -> Iterator[Sample]:
     reasoning = row.take("reasoning")
     if isinstance(reasoning, str) and messages and role_of(messages[-1]) == "assistant":
         messages = [*messages[:-1], {"reasoning": reasoning, **messages[-1]}]
-    fields = inherited_fields(record) | row.fields()
+    if isinstance(system := row.values.get("system"), str) and system:
+        messages = [{"role": "system", "content": system}, *messages]
     if row.plan.columns.get("answer") == "answer" and "expected" not in {*fields, *record.mapped}:
         if "solution" in row.values:
             fields["expected"] = fields.pop("answer", None)
@@ -94,18 +110,26 @@ def _samples(messages: list[dict[str, Any]], row: Row, record: Record, salt: str
             record.warn(
                 "answer was taken as the model's answer; if it is the reference, pass --map expected=answer"
             )
-    if (
-        row.record_id is not None
-        and "problem_id" in fields
-        and row.plan.guessed.get("problem_id", "").lower() == "id"
-    ):
+    is_named = "episode" in fields
+    if row.record_id and "problem_id" in fields and row.plan.guessed.get("problem_id", "").lower() == "id":
         fields.setdefault("episode", row.record_id)
-    for sample in episode_samples(messages, fields, row.meta(), row.record_id, salt):
-        yield replace(sample, guessed=row.plan.guessed)
+    samples = episode_samples(messages, fields, row.meta(), row.record_id, salt)
+    renamed = {} if is_named else {"episode": _own_name(samples[0].fields["episode"], fields, record)}
+    for sample in samples:
+        yield replace(sample, fields={**sample.fields, **renamed}, guessed=row.plan.guessed)
+
+
+def _own_name(episode: str, fields: dict[str, Any], record: Record) -> str:
+    """A name made of a conversation's content or its problem's id is also that of other attempts at it."""
+    if setting := [str(fields[name]) for name in _SETTING if name in fields]:
+        episode = f"{episode}/{short_hash(setting)[:8]}"
+    seen = record.cache.setdefault("episodes", {})
+    copies = seen[episode] = seen.get(episode, 0) + 1
+    return f"{episode}/{copies}" if copies > 1 else episode
 
 
 def _is_message(record: Record) -> bool:
-    value = record.value
+    value = unwrapped(record.value) if isinstance(record.value, dict) else record.value
     if role_of(value) is None or not value.keys().isdisjoint(("problem", "question", "prompt", "response")):
         return False
     is_known = role_of(value) != "other" or first(value, "role", "from", "type") in ("system", "developer")
@@ -114,7 +138,7 @@ def _is_message(record: Record) -> bool:
 
 def _read_transcript(record: Record) -> Iterator[Sample]:
     fields = inherited_fields(record)
-    episodes = groupby(mappings(record.value), lambda message: first(message, *_EPISODE_KEYS))
+    episodes = groupby(map(unwrapped, mappings(record.value)), lambda message: first(message, *_EPISODE_KEYS))
     answered = False
     for episode, group in episodes:
         messages = list(group)
@@ -129,7 +153,7 @@ def _read_transcript(record: Record) -> Iterator[Sample]:
 READERS = [
     Reader(
         "messages",
-        "1",
+        "2",
         read,
         recognises=recognises,
         description="Conversations under messages or conversations (ShareGPT)",
@@ -138,7 +162,7 @@ READERS = [
     ),
     Reader(
         "transcript",
-        "1",
+        "2",
         _read_transcript,
         recognises=_is_message,
         description="A conversation saved as a bare list of messages",

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from dotstore import Reader, ReadError, Record, Sample, split_reasoning
 from dotstore_plugins.readers.json_access import dig, first, mapping, mappings, number, present, small, total
-from dotstore_plugins.readers.messages import Turn, problem_in, said_by
-from dotstore_plugins.readers.usage import tokens
+from dotstore_plugins.readers.messages import Turn, chat_messages, problem_in, said_by
+from dotstore_plugins.readers.open_calls import OpenCalls
+from dotstore_plugins.readers.tool_calls import results_in
+from dotstore_plugins.readers.usage import shared_by_several, tokens
 
 _GRADES = {"C": 1.0, "I": 0.0, "P": 0.5, "N": 0.0, "yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0}
 _ATTACHMENT = "attachment://"
@@ -60,7 +63,11 @@ def read(record: Record) -> Iterator[Sample]:
     output = _resolved(sample["output"], record)
     choices = mappings(output.get("choices")) or [{"message": {"content": output.get("completion")}}]
     scores = mapping(sample.get("scores")) or present({"score": sample.get("score")})
-    earlier = _earlier_turns(sample, choices[0], record)
+    messages = _messages(record)
+    generated = [index for index, message in enumerate(messages) if _is_generated(message)]
+    earlier = [messages[index] for index in (generated[:-1] if choices[0].get("message") else generated)]
+    event = _last_call(record, choices[0])
+    shown = _before_unshuffling(event, choices[0], record)
     fields = {
         "problem": _problem(_resolved(sample.get("input"), record), sample.get("choices")),
         "problem_id": sample.get("id"),
@@ -78,37 +85,85 @@ def read(record: Record) -> Iterator[Sample]:
         **_tokens(record, output, earlier),
     }
     meta = _meta(sample, output, scores, record)
+    if meta.get("error") and not (earlier or output.get("choices") or output.get("completion")):
+        raise ReadError(f"the sample failed before the model replied: {meta['error']!s:.300}")
+    record_id = sample.get("uuid") or f"{sample.get('id')}/{sample['epoch']}"
+    given = chat_messages(messages[: generated[0]] if generated else messages)
+    # The call says what was really sent. These stay out of the digest, which earlier versions made without them.
+    added = {"temperature": dig(event, "config", "temperature"), "sample": sample["epoch"]}
+    if fields["model"] == "none/none":
+        added["model"] = event.get("model") or output.get("model")
+    fields = shared_by_several(fields) if len(choices) > 1 else fields
     for index, choice in enumerate(choices):
-        turn = _turn(earlier, mapping(choice.get("message")))
-        own = {"finish_reason": choice.get("stop_reason"), **(_grade(scores, turn) if index == 0 else {})}
-        if earlier and not own.get("answer"):
+        turn = _turn(earlier, shown or mapping(choice.get("message")), messages)
+        own = {
+            "finish_reason": choice.get("stop_reason"),
+            **(_grade(_headline(header, scores), turn) if index == 0 else {}),
+        }
+        if turn.calls:
+            own |= {
+                "episode": sample.get("uuid") or f"{spec.get('run_id')}/{fields['dataset']}/{record_id}",
+                "turn": 1,
+            }
+        if (earlier or shown) and not own.get("answer"):
             own["answer"] = split_reasoning(said_by(mapping(choice.get("message"))))[1]
-        yield turn.sample(fields | own, meta, sample.get("uuid") or f"{sample.get('id')}/{sample['epoch']}")
+        yield replace(turn.sample(fields | own, meta, record_id, given), added=present(added))
 
 
-def _earlier_turns(
-    sample: Mapping[str, Any], choice: Mapping[str, Any], record: Record
-) -> list[dict[str, Any]]:
-    """What an agent generated on the way to its output. Few-shot examples have the source `input`."""
+def _messages(record: Record) -> list[dict[str, Any]]:
     messages = _sequence(record, "messages")
-    if "message_refs" in sample:
-        messages = [message for start, end in sample["message_refs"] for message in messages[start:end]]
-    generated = [
-        message
-        for message in mappings(messages)
-        if message.get("role") == "assistant" and message.get("source") == "generate"
-    ]
-    return mappings(_resolved(generated[:-1] if choice.get("message") else generated, record))
+    if "message_refs" in record.value:
+        messages = [message for start, end in record.value["message_refs"] for message in messages[start:end]]
+    return mappings(_resolved(messages, record))
 
 
-def _turn(earlier: list[dict[str, Any]], last: Mapping[str, Any]) -> Turn:
+def _is_generated(message: Mapping[str, Any]) -> bool:
+    """Few-shot examples have the source `input`."""
+    return message.get("role") == "assistant" and message.get("source") == "generate"
+
+
+def _last_call(record: Record, choice: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The event of the model call that gave the sample's output. A grader's calls have events too."""
+    wanted = dig(choice, "message", "id")
+    calls = (event for event in mappings(_sequence(record, "events")) if event.get("event") == "model")
+    return next(
+        (call for call in calls if wanted and dig(call, "output", "choices", 0, "message", "id") == wanted),
+        {},
+    )
+
+
+def _before_unshuffling(
+    event: Mapping[str, Any], choice: Mapping[str, Any], record: Record
+) -> dict[str, Any]:
+    """What the model really said, where a solver that shuffled the choices left only `ANSWER: A` in its place."""
+    left, said = dig(choice, "message", "content"), dig(event, "output", "choices", 0, "message")
+    is_replaced = isinstance(left, str) and re.fullmatch(r"ANSWER: [A-Z, ]+", left)
+    said = mapping(_resolved(said, record)) if is_replaced else {}
+    return said if said.get("content") != left else {}
+
+
+def _headline(header: Mapping[str, Any], scores: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The score that the log names as its headline, or else the first. The others are in `meta`."""
+    named = mapping(dig(header, "results", "headline") or dig(header, "eval", "headline_metric"))
+    score = mapping(scores.get(str(named.get("scorer"))) or next(iter(scores.values()), None))
+    values = mapping(score.get("value"))
+    return {**score, "value": values[named["score"]]} if named.get("score") in values else score
+
+
+def _turn(earlier: list[dict[str, Any]], last: Mapping[str, Any], messages: list[dict[str, Any]]) -> Turn:
     turns = [Turn().add_message(message) for message in (*earlier, last)]
     whole = Turn(reply=turns[-1].reply, hidden=any(turn.hidden for turn in turns))
     for turn in turns:
         tagged = split_reasoning("".join(turn.reply))[0] if turn is not turns[-1] else None
         whole.thinking += [*turn.thinking, *([tagged] if tagged else [])]
         whole.summary += turn.summary
-        whole.tools += turn.tools
+        whole.calls += turn.calls
+        whole.unread += turn.unread
+    waiting = OpenCalls()
+    waiting.add(whole.calls)
+    for message in messages if whole.calls else ():
+        for result in results_in(message):  # Inspect gives each failure an `error`.
+            waiting.answer(result._replace(is_error=bool(result.is_error)))
     if earlier and not whole.reasoning and split_reasoning("".join(whole.reply))[0] is None:
         whole.reply = ["\n\n".join(filter(None, ("".join(turn.reply) for turn in turns)))]
     return whole
@@ -135,9 +190,7 @@ def _problem(given: Any, choices: Any) -> Any:
     return "\n".join([problem, "", *lines]).rstrip()
 
 
-def _grade(scores: Mapping[str, Any], turn: Turn) -> dict[str, Any]:
-    """From the first scorer. The others are in `meta`."""
-    score = mapping(next(iter(scores.values()), None))
+def _grade(score: Mapping[str, Any], turn: Turn) -> dict[str, Any]:
     value = score.get("value")
     if isinstance(value, dict):
         value = (
@@ -205,7 +258,7 @@ def _sequence(record: Record, name: str) -> list[Any]:
 READERS = [
     Reader(
         "inspect",
-        "1",
+        "2",
         read,
         recognises=recognises,
         description="Inspect logs, as .json or .eval",

@@ -10,7 +10,7 @@ Namer = Callable[[int], str]
 
 
 def check_structure(trace: Trace) -> Iterator[Finding]:
-    if not trace.nodes:
+    if not trace.nodes and not trace.tool_calls:
         yield Finding("empty", "The trace has no readable reasoning.")
     for node in trace.nodes if any(Columns.values(trace.nodes, "meta")) else ():
         if "duplicate_of" in node.meta:
