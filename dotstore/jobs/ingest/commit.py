@@ -5,7 +5,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from operator import call
 from typing import Any
 
-from dotstore.db import annotations, deletion, groups, ingests, origins, records, rejects, sources, write
+from dotstore.db import (
+    annotations,
+    deletion,
+    episodes,
+    groups,
+    ingests,
+    origins,
+    records,
+    rejects,
+    sources,
+    transcripts,
+    write,
+)
 from dotstore.db.dialects import Connection, Database
 from dotstore.db.dialects.base import Finish
 from dotstore.db.origins import Origin
@@ -14,6 +26,7 @@ from dotstore.db.types import now
 from dotstore.db.write import stored_ids
 from dotstore.jobs.background import Background
 from dotstore.jobs.ingest import replace
+from dotstore.jobs.ingest.growth import Growth
 from dotstore.jobs.ingest.job import Job
 from dotstore.jobs.ingest.prepare import Prepared
 from dotstore.jobs.ingest.scan import Batch, Refusal, ScannedSample
@@ -22,6 +35,7 @@ from dotstore.jobs.receipt import LISTED_REJECTS, Receipt
 from dotstore.model.annotation import GRADES
 from dotstore.model.clean import clean_text
 from dotstore.model.identity import sha256_of
+from dotstore.model.transcript import Transcript
 
 
 def wanted(connection: Connection, job: Job, batch: Batch) -> list[int]:
@@ -35,7 +49,9 @@ def wanted(connection: Connection, job: Job, batch: Batch) -> list[int]:
     return sorted(index for digest, index in first.items() if digest not in unwanted)
 
 
-def commit(database: Database, job: Job, batch: Batch, prepared: Prepared, finish: Finish = call) -> Receipt:
+def commit(
+    database: Database, job: Job, batch: Batch, growth: Growth, prepared: Prepared, finish: Finish = call
+) -> Receipt:
     """`finish` is as for `Database.writing`."""
     if not (batch.samples or batch.refused or batch.finished or batch.restamped):
         return batch.receipt
@@ -48,7 +64,8 @@ def commit(database: Database, job: Job, batch: Batch, prepared: Prepared, finis
 
     def work(connection: Connection) -> Receipt:
         # Asked again here, as other writers and earlier batches may have stored some since they were read.
-        new = [index for index in wanted(connection, job, batch) if index in prepared.summaries]
+        due = growth.still_due(connection, batch)
+        new = [i for i in wanted(connection, job, batch) if i in prepared.summaries and i not in due.revised]
         receipt = _receipt(batch, prepared, new, len(accepted), list(refusals.values()))
         if job.dry_run:
             return receipt
@@ -57,10 +74,11 @@ def commit(database: Database, job: Job, batch: Batch, prepared: Prepared, finis
         )
         source_ids = {visit: by_path[str(visit.log)] for visit in batch.visits}
         inserted = _store(connection, job, prepared, {i: accepted[i] for i in new}, source_ids)
+        revised = _grow(connection, job, prepared, due, accepted, source_ids)
         regraded = _regrade(
             connection, [sample for index, sample in accepted.items() if index not in inserted]
         )
-        groups.touch(connection, job.config.plan.by_group, [*inserted.values(), *regraded])
+        groups.touch(connection, job.config.plan.by_group, [*inserted.values(), *revised, *regraded])
         places = (
             Origin(source_ids[x.visit], x.digest, clean_text(x.record.place), x.slot, x.ordinal)
             for x in batch.samples
@@ -77,7 +95,10 @@ def commit(database: Database, job: Job, batch: Batch, prepared: Prepared, finis
     if job.dry_run:
         with database.reading() as connection:
             return work(connection)
-    return transact(database, work, exclusive=job.replace, finish=finish)
+    removes_traces = (
+        job.replace or bool(growth.revised) or any(visit.may_supersede for visit in batch.finished)
+    )
+    return transact(database, work, exclusive=removes_traces, finish=finish)
 
 
 def _sort_out(batch: Batch, prepared: Prepared) -> tuple[dict[int, ScannedSample], dict[str, Refusal]]:
@@ -118,18 +139,14 @@ def _receipt(
     return receipt
 
 
-def _store(
-    connection: Connection,
-    job: Job,
-    prepared: Prepared,
-    samples: Mapping[int, ScannedSample],
-    source_ids: Mapping[Visit, int],
-) -> Mapping[int, int]:
-    """Write the samples' traces and source records. Returns, by index, the ids of those that are new."""
+def _heads(
+    job: Job, samples: Mapping[int, ScannedSample], source_ids: Mapping[Visit, int]
+) -> dict[int, dict[str, Any]]:
+    """The columns that say which trace each is, and where it came from."""
     hash_of = {
         text: records.record_hash(text) for text in {sample.record.text for sample in samples.values()}
     }
-    heads: dict[int, dict[str, Any]] = {
+    return {
         index: {
             "digest": sample.digest,
             "ingest_id": job.ingest_id,
@@ -139,6 +156,17 @@ def _store(
         }
         for index, sample in samples.items()
     }
+
+
+def _store(
+    connection: Connection,
+    job: Job,
+    prepared: Prepared,
+    samples: Mapping[int, ScannedSample],
+    source_ids: Mapping[Visit, int],
+) -> Mapping[int, int]:
+    """Write the samples' traces and source records. Returns, by index, the ids of those that are new."""
+    heads = _heads(job, samples, source_ids)
     known = stored_ids(connection, [sample.digest for sample in samples.values()]) if job.replace else {}
     new = {index: head for index, head in heads.items() if head["digest"] not in known}
     old = {index: head | {"id": known[head["digest"]]} for index, head in heads.items() if index not in new}
@@ -149,9 +177,47 @@ def _store(
             background.start(records.compressed, texts)
         ids = write.insert_traces(connection, prepared.tables, new)
         records.insert(connection, background.wait())
+    stored = {trace_id: samples[index] for index, trace_id in ids.items()}
+    _keep_prompts(connection, stored | {old[index]["id"]: samples[index] for index in rebuilt})
     if job.restore:
         deletion.restore(connection, [head["digest"] for head in new.values()])
     return ids
+
+
+def _keep_prompts(connection: Connection, samples: Mapping[int, ScannedSample]) -> None:
+    """Keep those that reading the record again would not give. A run's would be repeated for each turn."""
+    apart = {
+        trace_id: Transcript(messages=x.draft.messages)
+        for trace_id, x in samples.items()
+        if "episode" not in x.draft.fields and not transcripts.is_in_record(x.draft.messages, x.record.text)
+    }
+    transcripts.keep(connection, apart)
+
+
+def _grow(
+    connection: Connection,
+    job: Job,
+    prepared: Prepared,
+    growth: Growth,
+    samples: Mapping[int, ScannedSample],
+    source_ids: Mapping[Visit, int],
+) -> list[int]:
+    """Bring stored turns up to date with their logs. Returns the ids of those that were rebuilt."""
+    revised = {index: row for index, row in growth.revised.items() if index in prepared.traces}
+    if not (rows := revised | growth.moved):
+        return []
+    heads = _heads(job, {index: samples[index] for index in rows}, source_ids)
+    texts = {heads[index]["record_hash"]: samples[index].record.text for index in rows}
+    records.insert(connection, records.compressed(records.missing(connection, texts)))
+    if revised:
+        replace.rebuild(
+            connection, prepared, {index: heads[index] | {"id": row.id} for index, row in revised.items()}
+        )
+    outgrown = [row for index, row in revised.items() if row.digest != samples[index].digest]
+    origins.forget(connection, [Origin(row.source_id, row.digest, row.place, 0, None) for row in outgrown])
+    episodes.move_to_records(connection, {row.id: heads[i]["record_hash"] for i, row in growth.moved.items()})
+    records.drop_unused(connection, {*texts, *(row.record_hash for row in rows.values())})
+    return [row.id for row in revised.values()]
 
 
 def _reject(
@@ -186,7 +252,7 @@ def _regrade(connection: Connection, known: Sequence[ScannedSample]) -> set[int]
 def _finish(connection: Connection, job: Job, finished: Mapping[Visit, int]) -> list[str]:
     """Settle what the files gave before and no longer do, and record that they are read. Returns warnings."""
     missed = {visit: rows for visit in finished if (rows := unseen(connection, visit))}
-    warnings = replace.supersede(connection, missed) if job.replace and missed else []
+    warnings = replace.supersede(connection, missed)
     for visit, rows in missed.items():
         (origins.forget if visit.change == "rewritten" else origins.set_aside)(connection, rows)
     _clear_mended(connection, finished)

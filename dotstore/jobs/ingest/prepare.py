@@ -1,6 +1,6 @@
 """From drafts to rows: split, run the plugins, tabulate. This is the part that workers do."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -30,14 +30,20 @@ class Prepared:
     tables: Tables = field(default_factory=dict)
     summaries: dict[int, Summary] = field(default_factory=dict)
     refused: dict[int, str] = field(default_factory=dict)
-    #: Only where the writer needs the traces themselves: to replace, or to preview.
+    #: Only where the writer needs the traces themselves: to rebuild, or to preview.
     traces: dict[int, Trace] = field(default_factory=dict)
 
 
-def prepare(job: Job, drafts: Mapping[int, Draft]) -> Prepared:
+class Work(NamedTuple):
+    drafts: Mapping[int, Draft]
+    #: The indexes of those that are to take a stored turn's place.
+    revised: Collection[int] = ()
+
+
+def prepare(job: Job, work: Work) -> Prepared:
     prepared, plan = Prepared(), job.config.plan
     analyses = {}
-    for index, draft in drafts.items():
+    for index, draft in work.drafts.items():
         try:
             analyses[index] = Analysis(draft.build(job.config.registry.readers, job.reading.limits))
         except ReadError as cause:
@@ -56,7 +62,7 @@ def prepare(job: Job, drafts: Mapping[int, Draft]) -> Prepared:
             prepared.refused[index] = f"invalid, and --strict was given: {error.code}: {error.message}"
             continue
         prepared.summaries[index] = Summary(error is None, len(analysis.trace.nodes), analysis.failures)
-        if job.replace or (job.dry_run and len(prepared.traces) < PREVIEWED):
+        if job.replace or index in work.revised or (job.dry_run and len(prepared.traces) < PREVIEWED):
             prepared.traces[index] = analysis.trace
         if not job.dry_run:
             builder.add_trace(index, analysis, plan.classifier)

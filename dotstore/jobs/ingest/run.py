@@ -17,12 +17,12 @@ from dotstore.jobs import analysis, backfill
 from dotstore.jobs.background import Background
 from dotstore.jobs.executors import Executor
 from dotstore.jobs.ingest.commit import commit, wanted
+from dotstore.jobs.ingest.growth import Growth, GrowthFinder
 from dotstore.jobs.ingest.job import Job
-from dotstore.jobs.ingest.prepare import PREVIEWED, Prepared, prepare
+from dotstore.jobs.ingest.prepare import PREVIEWED, Prepared, Work, prepare
 from dotstore.jobs.ingest.scan import Batch, Batcher
 from dotstore.jobs.monitor import Monitor
 from dotstore.jobs.receipt import Progress, Receipt
-from dotstore.reading.draft import Draft
 from dotstore.reading.files import LogPath
 
 
@@ -51,13 +51,15 @@ def recorded(
     else:
         started = transact(database, begin)
     receipt = Receipt(ingest_id=started.ingest_id, warnings=settings.warnings_about(started.config))
-    try:
-        yield started, receipt
-    except BaseException as error:
-        with suppress(StoreError):
-            _close(database, started, {"state": "failed" if isinstance(error, Exception) else "interrupted"})
-        raise
-    _close(database, started, {"state": "finished", **receipt.counts()})
+    with ingests.alive(database, started.ingest_id):
+        try:
+            yield started, receipt
+        except BaseException as error:
+            state = "failed" if isinstance(error, Exception) else "interrupted"
+            with suppress(StoreError):
+                _close(database, started, {"state": state})
+            raise
+        _close(database, started, {"state": "finished", **receipt.counts()})
     if receipt.stored and not job.dry_run:
         database.after_load()
 
@@ -82,14 +84,19 @@ def ingest_logs(
     receipt = Receipt()
     total = sum(map(_size, logs))
 
-    def tasks() -> Iterator[tuple[Batch, dict[int, Draft]]]:
+    def tasks() -> Iterator[tuple[tuple[Batch, Growth], Work]]:
+        finder = GrowthFinder(job)
         for batch in Batcher(database, job, count_known=count_known).batches(logs):
             with database.reading() as connection:
-                indexes = wanted(connection, job, batch)
-            yield batch, {index: batch.samples[index].draft for index in indexes}
+                growth = finder.find(connection, batch)
+                indexes = sorted({*wanted(connection, job, batch), *growth.revised})
+            yield (
+                (batch, growth),
+                Work({index: batch.samples[index].draft for index in indexes}, set(growth.revised)),
+            )
 
-    def write(batch: Batch, prepared: Prepared, finish: Finish = call) -> None:
-        receipt.add(commit(database, job, batch, prepared, finish))
+    def write(batch: Batch, growth: Growth, prepared: Prepared, finish: Finish = call) -> None:
+        receipt.add(commit(database, job, batch, growth, prepared, finish))
         if job.dry_run:
             receipt.preview = [*receipt.preview, *prepared.traces.values()][:PREVIEWED]
 
@@ -104,15 +111,15 @@ def ingest_logs(
         Background() as background,
     ):
         last = None
-        for batch, prepared in results:
+        for (batch, growth), prepared in results:
             await_commit(last)
             # This process goes on to the next batch while the disk syncs this one, or a server writes it.
             if database.files:
-                write(batch, prepared, finish=background.start)
+                write(batch, growth, prepared, finish=background.start)
             elif not executor.is_parallel:
-                background.start(write, batch, prepared)
+                background.start(write, batch, growth, prepared)
             else:
-                write(batch, prepared)
+                write(batch, growth, prepared)
             last = batch
             if stop and stop.is_set():
                 break
