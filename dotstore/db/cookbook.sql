@@ -143,6 +143,40 @@ from nodes
 where trace_id = :trace_id and node_id not in (select node_id from used)
 order by position;
 
+-- # Which tool fails most?
+-- The rate is over the calls whose log says how they went.
+select name, count(*) as calls, count(case when is_error then 1 end) as failed,
+       avg(case when is_error then 1.0 when not is_error then 0.0 end) as failure_rate
+from tool_calls
+group by name
+order by failed desc, calls desc, name;
+
+-- # What does the model do after a failure?
+-- A row for each kind of next move: that of the turn after one with a failed call.
+select move, count(*) as turns, avg(node_count) as mean_steps
+from (select n.node_count, case
+        when n.id is null then 'the run ends'
+        when not exists (select 1 from tool_calls b where b.trace_id = n.id) then 'replies'
+        else coalesce((select min(case when cast(a.arguments as text) = cast(b.arguments as text)
+                                       then 'repeats the call' else 'same tool, other arguments' end)
+                       from tool_calls a join tool_calls b on b.name = a.name
+                       where a.trace_id = t.id and a.is_error and b.trace_id = n.id), 'another tool') end as move
+      from traces t left join traces n on n.episode = t.episode and n.turn = t.turn + 1
+      where t.id in (select trace_id from tool_calls where is_error)) moves
+group by move
+order by turns desc, move;
+
+-- # Do failed runs think longer?
+-- A run with no grade has failed if its reward is not above 0. Failed runs often have more turns, so look at the
+-- length per turn too.
+select e.model, coalesce(e.correct, e.reward > 0) as succeeded, count(*) as episodes, avg(e.turns) as mean_turns,
+       avg(w.characters) as characters_per_run, 1.0 * sum(w.characters) / sum(e.turns) as characters_per_turn
+from episodes e
+join (select episode, sum(characters) as characters from traces group by episode) w on w.episode = e.episode
+where coalesce(e.correct, e.reward > 0) is not null
+group by 1, 2
+order by e.model nulls last, succeeded;
+
 -- # What did the new plugin version change?
 -- Each metric of a whole trace, against what the plugin's latest other version had recorded.
 -- :plugin = "signature"

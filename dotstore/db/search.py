@@ -6,8 +6,9 @@ from typing import Any
 
 from sqlalchemy import BigInteger, Column, MetaData, Table, delete, exists, select, text
 
-from dotstore.db import query
+from dotstore.db import query, search_calls
 from dotstore.db import schema as s
+from dotstore.db.conditions import condition
 from dotstore.db.dialects import Connection, Database
 from dotstore.db.dialects.fulltext import Entry, full_text
 from dotstore.db.query import Rows
@@ -34,9 +35,12 @@ def search(
     where: str | None,
     limit: int,
     offset: int,
+    calls: bool = False,
 ) -> Rows:
     if limit < 0 or offset < 0:
         raise UsageError("limit and offset must not be negative")
+    if calls and (step_type or status):
+        raise UsageError("a tool call has no step type or status: leave those out to search calls")
     if len(words_of(words)) > _MOST_WORDS:
         raise UsageError(
             f"a search takes at most {_MOST_WORDS} words: `similar` finds traces like a whole text"
@@ -45,7 +49,9 @@ def search(
         warnings.warn(
             "only letters and digits are searched, and the query has none", DotstoreWarning, stacklevel=3
         )
-        return Rows(_COLUMNS)
+        return Rows(search_calls.COLUMNS if calls else _COLUMNS)
+    if calls:
+        return search_calls.search_calls(database, wanted, where, limit, offset)
     _catch_up_or_warn(database)
     index = full_text(database.name)
     # As subqueries, the filters look up each hit. As a join, Postgres might read all of `nodes` instead.
@@ -56,7 +62,7 @@ def search(
     if status:
         conditions.append(f"(select status from nodes n where {its_node}) = :status")
     if where:
-        conditions.append(f"s.trace_id in (select id from traces where {query.condition(where)})")
+        conditions.append(f"s.trace_id in (select id from traces where {condition(database, where)})")
     # The database's own rank, squeezed below 1, orders the steps that have the words as typed and then the rest.
     score = f"case when {index.exact} then 2 else 1 end - 1 / (1 + {index.score})"
     sql = f"""

@@ -2,6 +2,7 @@ import re
 from itertools import pairwise
 
 import dotstore
+from agent_samples import THOUGHTS, two_runs
 from dotstore.db.cookbook import questions
 
 QUESTIONS = {"-".join(re.findall(r"\w+", q.title.lower().replace("'", ""))): q for q in questions()}
@@ -163,6 +164,20 @@ def test_labels_changed_by_a_re_run_and_by_people(history):
     for node_id, step_type in ((1, "PLN"), (1, "DEF"), (2, "CAL")):
         store.annotate(1, {"step_type": step_type}, node_id=node_id)
     assert ask(store, "where-do-people-overrule-the-classifier") == [("RET", "DEF", 1)]
+
+
+def test_questions_about_agents(store, write):
+    store.ingest(write(two_runs()))
+    assert ask(store, "which-tool-fails-most") == [("peek", 2, 2, 1.0), ("count", 2, 1, 0.5)]
+    assert ask(store, "what-does-the-model-do-after-a-failure", "move", "turns") == [
+        ("repeats the call", 1),
+        ("same tool, other arguments", 1),
+        ("the run ends", 1),
+    ]
+    assert ask(store, "do-failed-runs-think-longer", "succeeded", "mean_turns", "characters_per_run") == [
+        (False, 2, 12),
+        (True, 3, sum(map(len, THOUGHTS))),
+    ]
 
 
 def test_every_question_has_its_answer_checked_here(request):
