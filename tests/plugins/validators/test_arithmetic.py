@@ -338,6 +338,7 @@ def test_show_marks_the_step_and_the_trace_stays_valid(cli, write):
         "1 + " * 20_000 + "1 = 5",
         "__import__('os').getcwd() + 1 = 2",
         "² + ٣ = 1",
+        "$1e-199 * 2 hours = 9e199 minutes",
     ],
     ids=lambda step: step[:20],
 )

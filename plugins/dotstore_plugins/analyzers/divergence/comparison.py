@@ -16,18 +16,18 @@ from dotstore_plugins.answers import options_of
 MOST_SIBLINGS = 16
 #: A softmax over a trace's steps. `benchmarks/mistakes.py --fit` prints these.
 WEIGHTS = Signs(
-    first_stray=0.57,
+    first_stray=0.58,
     departure=0.44,
-    departure_in_long_trace=-0.50,
-    distance_after_departure=-0.51,
-    constant=-0.43,
-    first_slip=1.87,
-    after_slip=-0.99,
+    departure_in_long_trace=-0.43,
+    distance_after_departure=-0.48,
+    constant=-0.42,
+    first_slip=1.86,
+    after_slip=-1.05,
     right_result=-0.46,
-    first_sum_after_right_numbers=0.55,
-    end_of_work=0.51,
-    length=0.92,
-    last_step=-1.59,
+    first_sum_after_right_numbers=0.56,
+    end_of_work=0.54,
+    length=1.02,
+    last_step=-1.47,
 )
 _LEAST_CONFIDENCE = 0.15
 #: A wrong choice among options seldom comes of a wrong number, so it takes more to name a step.

@@ -32,7 +32,8 @@ _COMMON_WORDS = {
     for language, words in {
         "English": "the is are and of to that we it this so with for be have need let what then not there each "
         "she they his her has had was were will can at by from if on",
-        "Spanish": "el los las es y del que una por para con entonces tenemos así está pero como hay ahora lo de la vamos respuesta",
+        "Spanish": "el los las es y del que una por para con entonces tenemos así está pero como "
+        "hay ahora lo de la vamos respuesta",
         "French": "le les est et des une que nous donc pour dans avec il pas sont du ce je faut à de la",
         "German": "der die das ist und wir ein eine nicht ich mit zu den von für sind es auf dass dann müssen antwort",
         "Portuguese": "os é uma que não então para com do da em temos são vamos isso mas um de",

@@ -98,16 +98,22 @@ def check(text: str, previous: str) -> Checked:
                 continue
         elif sign not in agreement.ORDERS and len(sign) < 4:
             continue
-        clause = before[last_clause(before) :][-LONGEST:].rstrip()
-        at = _Place(text, previous, before, sign, after, end)
-        verdict = _derived(at) if sign == "=" and _may_be_derived(at, clause) else None
-        if verdict is None and _may_have_value(clause, sign):
-            verdict = _worked_out(at)
+        verdict = _verdict(_Place(text, previous, before, sign, after, end))
         if isinstance(verdict, str):
             checked.true.append(verdict)
         elif verdict:
             checked.false.append(verdict)
     return checked
+
+
+def _verdict(at: _Place) -> Claim | str | None:
+    """A false claim, the left side of a true one, or None if there is no telling."""
+    clause = at.before[last_clause(at.before) :][-LONGEST:].rstrip()
+    try:
+        verdict = _derived(at) if at.sign == "=" and _may_be_derived(at, clause) else None
+        return _worked_out(at) if verdict is None and _may_have_value(clause, at.sign) else verdict
+    except OverflowError:  # Two values may each fit a float, and their ratio not.
+        return None
 
 
 def _may_have_value(clause: str, sign: str) -> bool:
@@ -151,7 +157,6 @@ def _plain_value(text: str) -> Fraction | int | None:
 
 
 def _worked_out(at: _Place) -> Claim | str | None:
-    """A false claim, the left side of a true one, or None if there is no telling."""
     left = ending(at.before)
     if not left or (len(left.terms) == 1 and left.terms[0].kind != "number"):
         return None
@@ -181,7 +186,7 @@ def _worked_out(at: _Place) -> Claim | str | None:
 
 
 def _derived(at: _Place) -> Claim | str | None:
-    """The same, for an equation that should have the solution of the one before: "3x + 1 = 13, so 3x = 12"."""
+    """For an equation that should have the solution of the one before: "3x + 1 = 13, so 3x = 12"."""
     left = ending(at.before)
     names = {term.text for term in left.terms if term.kind == "variable"} if left else set()
     if (

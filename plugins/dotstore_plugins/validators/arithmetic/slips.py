@@ -31,13 +31,13 @@ def results(trace: Trace) -> Iterator[Result]:
         previous = around.neighbour(index - 1) if "=" in text[:3] or "=" in texts[index - 1] else ""
         text = carry_on(previous, text) if previous else text
         true, false = check(text, previous)
-        false = [claim for claim in false if around.asserts(claim, index, text)]
-        checked += len(true) + len(false)
+        claim = next((each for each in false if around.asserts(each, index, text)), None)
+        checked += len(true) + bool(claim)
         if standing:
             for left in true:
                 corrections |= dict.fromkeys(standing.pop(left.replace(" ", ""), ()), index)
-        if false:
-            slips[index] = claim = false[0]
+        if claim:
+            slips[index] = claim
             if (later := around.second_thought(claim, index, text)) is not None:
                 corrections[index] = later
             elif trace.kind == "chain" and not claim.given:
