@@ -8,6 +8,8 @@ from collections.abc import Iterator
 import click
 
 import dotstore
+from dotstore.builtin_names import OUTLINE
+from dotstore.cli.outline_text import outline_lines, segment_colour, segment_name
 from dotstore.cli.table import cut, one_line
 from dotstore.escape import cell_text
 from dotstore.wording import plural
@@ -17,25 +19,35 @@ _COLOURS = {
     **{"validated": "green", "selected": "green", "invalidated": "red", "error": "red", "warning": "yellow"},
 }
 _LONG_FIELDS = ("problem", "answer", "expected")
+#: Above an outline or a few steps, long fields are cut to this even when there is no terminal to fit.
+_BRIEF = 200
 #: Deeper branches are not indented further, so that output stays linear in the nodes.
 _DEEPEST_INDENT = 60
 
 
 class TraceText:
-    """Long text is cut to `width`, unless that is None."""
+    """Long text is cut to `width`, unless that is None. Above a part of the trace, only `full` keeps it whole."""
 
-    def __init__(self, trace: dotstore.Trace, width: int | None) -> None:
+    def __init__(self, trace: dotstore.Trace, width: int | None, full: bool = False) -> None:
         self._trace, self._width = trace, width
+        self._brief = None if full else width or _BRIEF
         self._marks = trace.marks
         self._into: dict[int, list[dotstore.Edge]] = defaultdict(list)
         for edge in trace.all_edges:
             self._into[edge.dst].append(edge)
 
-    def _fit(self, text: str, used: int) -> str:
-        text = one_line(text)
-        return text if self._width is None else cut(text, max(self._width - used, 20))
+    def lines(self, steps: range | None = None) -> Iterator[str]:
+        """The whole trace, or the nodes with these ids and what was found at them."""
+        yield from self._head(self._width if steps is None else self._brief)
+        yield from self._chain(steps) if self._trace.kind == "chain" else self._tree(steps)
+        yield from _sections(self._trace, steps)
 
-    def lines(self) -> Iterator[str]:
+    def outline(self, outline: dotstore.Results) -> Iterator[str]:
+        yield from self._head(self._brief)
+        yield from outline_lines(self._trace, outline, self._width)
+        yield from _sections(self._trace, None, only=OUTLINE)
+
+    def _head(self, width: int | None) -> Iterator[str]:
         trace = self._trace
         size = f"{plural(len(trace.nodes), 'node')}, {plural(len(trace.all_edges), 'edge')}"
         title = f"Trace {trace.id} ({(trace.digest or '')[:12]}): {trace.kind}, {size}"
@@ -48,18 +60,29 @@ class TraceText:
         yield "  ".join(
             f"{name}={one_line(cell_text(v))}" for name, v in given.items() if name not in _LONG_FIELDS
         )
-        yield from (f"{name.title()}: {self._fit(given[name], 10)}" for name in _LONG_FIELDS if name in given)
+        yield from (
+            f"{name.title()}: {_fit(given[name], width, 10)}" for name in _LONG_FIELDS if name in given
+        )
         yield ""
-        yield from self._chain() if trace.kind == "chain" else self._tree()
-        yield from _sections(trace)
 
-    def _chain(self) -> Iterator[str]:
-        digits = max((len(str(node.id)) for node in self._trace.nodes), default=0)
-        return (self._node(" " * (digits - len(str(node.id))), node, None) for node in self._trace.nodes)
+    def _chain(self, steps: range | None) -> Iterator[str]:
+        """A part of a chain has its segments as headings, to say where in the whole it lies."""
+        nodes = [node for node in self._trace.nodes if steps is None or node.id in steps]
+        outline = self._trace.results.get(OUTLINE)
+        segments = outline.segments if outline and steps else ()
+        headings = {max(each.first, nodes[0].id): each for each in segments}
+        digits = max((len(str(node.id)) for node in nodes), default=0)
+        for node in nodes:
+            if segment := headings.get(node.id):
+                heading = f"── {segment_name(segment)} ({segment.first}–{segment.last})"
+                yield click.style(heading, fg=segment_colour(segment), bold=True)
+            yield self._node(" " * (digits - len(str(node.id))), node, None)
 
-    def _tree(self) -> Iterator[str]:
-        nodes = {node.id: node for node in self._trace.nodes}
-        return (self._node(lead, nodes[node_id], parent) for lead, node_id, parent in _branches(self._trace))
+    def _tree(self, steps: range | None) -> Iterator[str]:
+        nodes = {node.id: node for node in self._trace.nodes if steps is None or node.id in steps}
+        for lead, node_id, parent in _branches(self._trace):
+            if node_id in nodes:
+                yield self._node(lead, nodes[node_id], parent if parent in nodes else None)
 
     def _node(self, lead: str, node: dotstore.Node, parent: int | None) -> str:
         step_type, mark = self._trace.step_types.get(node.id), self._marks.get(node.id)
@@ -82,7 +105,12 @@ class TraceText:
         tail = one_line(f"  ← {', '.join(others)}") if others else ""
         used = len(lead) + sum(len(text) + 1 for text, _ in shown) + 1 + len(tail)
         head = " ".join(click.style(text, fg=colour, bold=True) for text, colour in shown)
-        return f"{lead}{head}  {self._fit(node.text, used)}{click.style(tail, dim=True)}"
+        return f"{lead}{head}  {_fit(node.text, self._width, used)}{click.style(tail, dim=True)}"
+
+
+def _fit(text: str, width: int | None, used: int) -> str:
+    text = one_line(text)
+    return text if width is None else cut(text, max(width - used, 20))
 
 
 def _branches(trace: dotstore.Trace) -> Iterator[tuple[str, int, int | None]]:
@@ -115,15 +143,25 @@ def _branches(trace: dotstore.Trace) -> Iterator[tuple[str, int, int | None]]:
                 stack.append((child, indent + fork, indent + rail, node_id))
 
 
-def _sections(trace: dotstore.Trace) -> Iterator[str]:
+def _sections(trace: dotstore.Trace, steps: range | None, only: str | None = None) -> Iterator[str]:
+    """With `steps`, what is about those nodes. With `only`, the results of that plugin alone."""
+
+    def is_shown(node_id: int | None) -> bool:
+        return steps is None or (node_id is not None and node_id in steps)
+
     by_plugin = trace.results.items()
-    values = {plugin: "  ".join(_values(results)) for plugin, results in by_plugin}
+    values = {
+        name: "  ".join(_values(found)) for name, found in by_plugin if not steps and only in (None, name)
+    }
     sections = {
         "Findings": [
-            _finding(plugin, finding) for plugin, results in by_plugin for finding in results.findings
+            _finding(plugin, finding)
+            for plugin, results in by_plugin
+            for finding in results.findings
+            if is_shown(finding.node_id)
         ],
         "Results": [one_line(f"{plugin}: {text}") for plugin, text in values.items() if text],
-        "Annotations": list(map(_annotation, trace.annotations)),
+        "Annotations": [_annotation(note) for note in trace.annotations if is_shown(note.node_id)],
     }
     for title, lines in sections.items():
         if lines:

@@ -1,12 +1,13 @@
-"""Score a classifier, and an analyzer's dependencies, against labelled steps."""
+"""Score a classifier, and an analyzer's dependencies or outlines, against labelled steps."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from dotstore.builtin_names import DEFAULT_CLASSIFIER, DEPENDENCIES
+from dotstore.builtin_names import DEFAULT_CLASSIFIER, DEPENDENCIES, OUTLINE
 from dotstore.errors import UsageError
 from dotstore.hooks.registry import PluginSource, listed
+from dotstore.learning.outline_scores import score_outlines
 from dotstore.learning.scores import Judged, score_edges, score_labels
 from dotstore.learning.windows import Labelled, Window, corrected_windows, gather_windows
 from dotstore.model.results import Label, Results
@@ -30,15 +31,16 @@ def evaluate(
 
     `labels` is a file of labelled steps, or a list of files and windows; `annotations` are traces with
     `step_type` corrections. `split` defaults to `test` if any row is marked so, and else to `all`.
-    `merge={"PLN": "HYP"}` counts one label as another.
+    `merge={"PLN": "HYP"}` counts one label as another. Rows with segments score `analyzer`, or else `outline`.
     """
     split, windows = _choose_split(gather_windows(labels), split)
     windows += corrected_windows(annotations)
     labelled = [window for window in windows if any(window.labels or ())]
     linked = [window for window in windows if window.depends_on]
-    if not labelled and not linked:
+    outlined = [window for window in windows if window.segments]
+    if not labelled and not linked and not outlined:
         raise UsageError(
-            "there is nothing to score: no step has labels, depends_on or a step_type correction"
+            "there is nothing to score: no step has labels, depends_on, a segment or a step_type correction"
         )
     settings: dict[str, Any] = {"classifier": classifier, "options": options, "plugins": listed(plugins)}
 
@@ -50,6 +52,9 @@ def evaluate(
         report |= score_labels(list(_judged(labelled, run("classifier", labelled), merge or {})))
     if linked:
         report["dependencies"] = {"analyzer": analyzer, **_score_links(linked, run(analyzer, linked))}
+    if outlined:
+        name = OUTLINE if analyzer == DEPENDENCIES else analyzer
+        report["outline"] = {"analyzer": name, **score_outlines(outlined, run(name, outlined))}
     return report
 
 

@@ -8,7 +8,7 @@ from itertools import repeat
 from string import digits
 
 from dotstore import Analyzer, Finding, Metric, Trace, UsageError, hookimpl
-from dotstore_plugins.analyzers.repetition.answer import first_answer_step
+from dotstore_plugins.analyzers.repetition.answer import answer_metrics
 
 _DECORATION = " \t*#•_.,:;?。？"
 _COUNTER = re.compile(r"(?:-|(?:step|attempt|try) \d+[:.]|\d+[.)])\** [ *]*")
@@ -42,9 +42,7 @@ def measure(trace: Trace, window: int = 40) -> Iterator[Metric | Finding]:
         node_id = trace.nodes[stuck].id
         yield Finding("loop", f"Step {node_id} says the same thing over and over.", node_id)
 
-    if (index := first_answer_step(trace, texts)) is not None:
-        yield Metric("first_answer_step", trace.nodes[index].id)
-        yield Metric("after_answer_share", (len(texts) - index - 1) / len(texts))
+    yield from answer_metrics(trace)
 
 
 def _unnumbered(key: str) -> str:
@@ -93,9 +91,10 @@ def dotstore_analyzers() -> list[Analyzer]:
     return [
         Analyzer(
             "repetition",
-            version="1",
+            version="2",
             run=measure,
             description="Repeated steps, loops, and reasoning after the answer",
+            uses=("outline", "grade", "classifier"),
             options={"window": 40},
             applies=lambda trace: trace.kind == "chain",
         )
