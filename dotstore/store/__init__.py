@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from dotstore.hooks.registry import PluginSource
     from dotstore.jobs.ingest.command import IngestFlags
     from dotstore.jobs.receipt import AnalysisReceipt, Progress, Receipt
+    from dotstore.model.episode import Episode
     from dotstore.model.trace import Trace
     from dotstore.pipeline.config import PluginConfig
     from dotstore.pipeline.standalone import Reasoning
@@ -280,6 +281,13 @@ class Store:
         for traces in stream(self._database, ids, load_logged if as_logged else load_traces):
             yield from with_transcripts(self._database, self._config, traces)
 
+    def episode(self, name: str) -> Episode:
+        """A conversation or an agent's run, with its turns as `get` gives them. Raises `NotFoundError`."""
+        from dotstore.db.episodes import load_episode
+
+        with self._database.reading() as connection:
+            return load_episode(connection, name)
+
     def source_record(self, trace: int | str) -> str | None:
         """The record of the log that a trace was read from, or None if it was added from Python."""
         from dotstore.db import records
@@ -295,14 +303,22 @@ class Store:
         step_type: str | None = None,
         status: str | None = None,
         where: str | None = None,
+        calls: bool = False,
         limit: int = 20,
         offset: int = 0,
     ) -> Rows:
-        """The steps that hold all the words, best first. The first search builds the index."""
+        """The steps, or tool `calls`, that hold all the words, best first. The first search builds the index."""
         from dotstore.db.search import search
 
         return search(
-            self._database, words, step_type=step_type, status=status, where=where, limit=limit, offset=offset
+            self._database,
+            words,
+            step_type=step_type,
+            status=status,
+            where=where,
+            calls=calls,
+            limit=limit,
+            offset=offset,
         )
 
     def schema(self) -> Rows:
