@@ -110,10 +110,9 @@ def _is_rounded(value: Amount, claimed: Amount, terms: Terms) -> bool:
         return False
     last_place: Fraction = abs(claimed.exact) / Fraction(digits) / 10**decimals
     places = value.exact / last_place
-    if abs(places - round(places)) + value.slack / last_place < 1e-6 and len(numbers) == 1:
-        return False  # There was nothing to round.
-    if digits.isdigit():  # Significant figures: 14,000 for 14,130.5.
-        zeros = len(digits) - len(digits.rstrip("0"))
-        if gap <= min(last_place * 10**zeros / 2, size / 50):
-            return True
-    return gap < last_place + value.slack
+    is_exact = abs(places - round(places)) + value.slack / last_place < 1e-6 and len(numbers) == 1
+    zeros = len(digits) - len(digits.rstrip("0")) if digits.isdigit() else 0
+    # Significant figures: 14,000 for 14,130.5. A whole number is seldom rounded until it is long.
+    if gap <= min(last_place * 10**zeros / 2, size / (10_000 if is_exact else 50)):
+        return zeros >= 3 or not is_exact
+    return not is_exact and gap < last_place + value.slack

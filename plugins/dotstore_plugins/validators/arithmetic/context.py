@@ -249,6 +249,8 @@ def _is_fragment(claim: Claim, before: str, after: str) -> bool:
         return True  # A share of something: "she places 1/4 = 250".
     if not claim.right.isdigit() and _FIRST_OF_SEVERAL.match(after):
         return True  # "19 + 18 + 6 = 19 + 18 = 37, 37 + 6 = 43"
+    if claim.left.endswith("%") and re.search("plus|minus", claim.left):
+        return True  # The result may be the part that is added: "2000 plus 10% = 200 extra".
     if "which" in claim.sign and (after[:1] not in ".,;" or claim.value.exact < 1):
         return True  # "2/3, which is 4 of the students"
     return bool(_GOES_ON.match(after)) or (not claim.left_terms and after.startswith(" or "))
