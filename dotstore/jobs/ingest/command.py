@@ -23,6 +23,7 @@ from dotstore.pipeline.settings import require_known
 from dotstore.reading.files import STDIN, LogPath, PathLike, find_logs, require_paths
 from dotstore.reading.options import Limits, ReadOptions
 from dotstore.reading.profiles import ProfileSource
+from dotstore.reading.redaction import redact_record
 
 
 class IngestFlags(TypedDict, total=False):
@@ -134,6 +135,8 @@ def _job(config: PluginConfig, flags: IngestFlags, *, dry_run: bool = False, pat
     for name in flags:
         require_known("flag", name, IngestFlags.__annotations__)
     given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
+    if "set" in given:
+        given["set"] = redact_record(dict(given["set"]))
     if "run" in given:
         given["set"] = {**given.get("set", {}), "run": given["run"]}
     if "reader" in given and not given.get("profile"):

@@ -2,6 +2,7 @@
 
 import dotstore
 from dotstore_plugins.readers import (
+    agents,
     batch,
     conversations,
     harmony,
@@ -20,6 +21,6 @@ from dotstore_plugins.readers import (
 
 @dotstore.hookimpl
 def dotstore_readers() -> list[dotstore.Reader]:
-    calls = (providers, streams, batch, harmony, conversations, otlp)
+    calls = (agents, providers, streams, batch, harmony, conversations, otlp)
     results = (inspect_logs, lm_eval, profiles, rated_steps, nested_trees, tables, text)
     return [reader for module in (*calls, *results) for reader in module.READERS]

@@ -170,14 +170,6 @@ class Turn:
         return "summary" if joined(self.summary) else "hidden" if self.hidden else None
 
     @property
-    def tools(self) -> list[ToolCall]:
-        return self.calls
-
-    @tools.setter
-    def tools(self, calls: list[ToolCall]) -> None:
-        self.calls = calls
-
-    @property
     def is_empty(self) -> bool:
         return not (self.reasoning or self.calls or "".join(self.reply).strip())
 
