@@ -105,6 +105,14 @@ def test_samples_that_only_repeat_each_other_do_not_narrow_the_interval(scratch_
     assert (row["low"], row["high"]) == pytest.approx((0.4902, 0.9433), abs=1e-4)  # Wilson's, for 8 of 10.
 
 
+def test_a_file_grades_single_samples_by_their_number(cli, write):
+    essays = [{"problem_id": "p", "sample": n, "reasoning": f"Essay {n}."} for n in range(3)]
+    cli("ingest", write(essays))
+    cli("annotate", "--file", write("problem_id,sample,correct\np,0,true\np,2,false\n", "grades.csv"))
+    [row] = cli.json("accuracy")
+    assert (row["graded"], row["ungraded"], row["accuracy"]) == (2, 1, 0.5)
+
+
 def test_a_bad_k_is_refused(cli, log):
     cli("ingest", log)
     assert "whole number from 1" in cli("accuracy", "-k", "0", code=2).stderr

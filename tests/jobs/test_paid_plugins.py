@@ -93,6 +93,16 @@ def test_ingest_with_it_judges_the_traces_of_those_files_once(cli, store, judge,
     assert len(judge.asked) == count(store, JUDGED) == 4
 
 
+@pytest.mark.parametrize(
+    ("verdict", "in_force"), [("**Right**", (True, "judge")), ("unsure", (False, "grade"))]
+)
+def test_its_verdict_stands_before_the_built_in_grade(cli, store, judge, plugin, log, verdict, in_force):
+    judge.reply = f"It is the old name.\nVerdict: {verdict}\nScore: 5"
+    write(log, [{"problem": "China's capital?", "response": "The answer is Peking.", "expected": "Beijing"}])
+    cli(*plugin, "ingest", log, "--with", "judge")
+    assert tuples(store, "select correct, graded_by, final_answer from traces") == [(*in_force, "Peking")]
+
+
 def test_a_refused_call_is_retried_after_longer_and_longer_waits(cli, store, judge, plugin, monkeypatch):
     store.add("One step.")
     judge.status = lambda problem: 429 if judge.bill()[problem] <= 3 else 200
