@@ -20,11 +20,13 @@ from dotstore.cli.options import (
 from dotstore.cli.output import print_object, print_rows, say, working
 from dotstore.wording import plural
 
-_CORRECTED = "id in (select trace_id from annotations where name = 'step_type')"
+_CORRECTED = "id in (select trace_id from annotations where name in ('step_type', 'first_wrong_step'))"
 
 _labels_options = together(
     click.argument("labels", nargs=-1, metavar="[LABELS]..."),
-    click.option("--annotations", is_flag=True, help="Use the store's step_type corrections as labels."),
+    click.option(
+        "--annotations", is_flag=True, help="Use the store's step_type and first_wrong_step labels."
+    ),
     where_option,
 )
 
@@ -46,6 +48,8 @@ def evaluate(
     LABELS is JSON Lines: {"steps": [{"text": "...", "labels": ["CAL"], "depends_on": []}, ...]}
 
     A whole trace may add its outline: "segments": [{"first": 1, "last": 9, "kind": "setup"}, ...]
+
+    To score a plugin that marks mistakes [default: arithmetic]: {"steps": ["...", "..."], "first_wrong_step": 2}
     """
     from dotstore.learning.report import flat_rows
 

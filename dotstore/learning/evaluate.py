@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from dotstore.builtin_names import DEFAULT_CLASSIFIER, DEPENDENCIES, OUTLINE
+from dotstore.builtin_names import ARITHMETIC, DEFAULT_CLASSIFIER, DEPENDENCIES, OUTLINE
 from dotstore.errors import UsageError
 from dotstore.hooks.registry import PluginSource, listed
 from dotstore.learning.outline_scores import score_outlines
 from dotstore.learning.scores import Judged, score_edges, score_labels
-from dotstore.learning.windows import Labelled, Window, corrected_windows, gather_windows
+from dotstore.learning.windows import Labelled, Window, corrected_windows, gather_windows, list_labelled
+from dotstore.learning.wrong_steps import MarkedSolution, annotated_solutions, read_solutions, score_solutions
 from dotstore.model.results import Label, Results
 from dotstore.model.trace import Trace
 from dotstore.pipeline.settings import require_known
@@ -31,14 +32,24 @@ def evaluate(
 
     `labels` is a file of labelled steps, or a list of files and windows; `annotations` are traces with
     `step_type` corrections. `split` defaults to `test` if any row is marked so, and else to `all`.
-    `merge={"PLN": "HYP"}` counts one label as another. Rows with segments score `analyzer`, or else `outline`.
+    `merge={"PLN": "HYP"}` counts one label as another. Rows with segments score `analyzer`, or else `outline`;
+    rows with a `first_wrong_step` score it too, or else `arithmetic`.
     """
-    split, windows = _choose_split(gather_windows(labels), split)
-    windows += corrected_windows(annotations)
+    items = [
+        (item, [] if isinstance(item, Window) else read_solutions(item)) for item in list_labelled(labels)
+    ]
+    solutions = [solution for _, found in items for solution in found]
+    windows = gather_windows(item for item, found in items if not found)
+    split = _choose_split([*windows, *solutions], split)
+    solutions = [solution for solution in solutions if split in ("all", solution.split)]
+    windows = [window for window in windows if split in ("all", window.split)]
+    annotated = list(annotations)
+    windows += corrected_windows(annotated)
+    solutions += annotated_solutions(annotated)
     labelled = [window for window in windows if any(window.labels or ())]
     linked = [window for window in windows if window.depends_on]
     outlined = [window for window in windows if window.segments]
-    if not labelled and not linked and not outlined:
+    if not labelled and not linked and not outlined and not solutions:
         raise UsageError(
             "there is nothing to score: no step has labels, depends_on, a segment or a step_type correction"
         )
@@ -55,15 +66,19 @@ def evaluate(
     if outlined:
         name = OUTLINE if analyzer == DEPENDENCIES else analyzer
         report["outline"] = {"analyzer": name, **score_outlines(outlined, run(name, outlined))}
+    if solutions:
+        name = ARITHMETIC if analyzer == DEPENDENCIES else analyzer
+        results = run_plugin(name, [solution.trace for solution in solutions], **settings)
+        report["wrong_steps"] = {"analyzer": name, **score_solutions(solutions, results)}
     return report
 
 
-def _choose_split(windows: list[Window], split: str | None) -> tuple[str, list[Window]]:
+def _choose_split(rows: Sequence[Window | MarkedSolution], split: str | None) -> str:
     """Scoring a model on the rows that it was trained on flatters it, so that has to be asked for."""
-    splits = {window.split for window in windows if window.split}
+    splits = {row.split for row in rows if row.split}
     split = split.lower() if split else "test" if "test" in splits else "all"
     require_known("split", split, {"all", *splits})
-    return split, [window for window in windows if split in ("all", window.split)]
+    return split
 
 
 def _judged(

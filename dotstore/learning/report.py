@@ -22,6 +22,11 @@ def tables(report: Mapping[str, Any]) -> Iterator[Table]:
         )
     if outline := report.get("outline"):
         yield f"Outlines, as {outline['analyzer']} draws them: split {report['split']}", _by_source(outline)
+    if marks := report.get("wrong_steps"):
+        yield (
+            f"First wrong steps, as {marks['analyzer']} marks them: split {report['split']}",
+            _by_source(marks),
+        )
 
 
 def flat_rows(report: Mapping[str, Any], path: Sequence[str] = ()) -> Iterator[dict[str, Any]]:

@@ -111,7 +111,7 @@ def gather_windows(labels: Labelled) -> list[Window]:
 def read_windows(path: str | os.PathLike[str], split: str | None = None) -> list[Window]:
     """The windows in a JSON Lines file or a JSON list: all of them, or those of one `split`."""
     windows = []
-    for place, row in _rows(Path(path)):
+    for place, row in json_rows(Path(path)):
         try:
             windows.append(_window(row))
         except ValueError as error:
@@ -140,7 +140,7 @@ def corrected_windows(traces: Iterable[Trace]) -> list[Window]:
     return windows
 
 
-def _rows(path: Path) -> Iterator[tuple[str, Any]]:
+def json_rows(path: Path) -> Iterator[tuple[str, Any]]:
     def parse(text: str, first_line: int) -> Any:
         try:
             return json.loads(text)
