@@ -7,10 +7,21 @@ from dotstore import Trace
 
 #: Steps at least this far from an end of their trace are all just far from it.
 FAR = 64
+#: Tokens take up to 70 bytes of memory a character, so only this much of each end of a text is read.
+_END_CHARACTERS = 500_000
 
 
 def texts_of(traces: Sequence[Trace]) -> list[str]:
-    return list(chain.from_iterable(trace.texts for trace in traces))
+    """Every step's text, `clipped`."""
+    texts = list(chain.from_iterable(trace.texts for trace in traces))
+    return list(map(clipped, texts)) if max(map(len, texts), default=0) > 2 * _END_CHARACTERS else texts
+
+
+def clipped(text: str) -> str:
+    """The text, less its middle if it is over a million characters long."""
+    if len(text) <= 2 * _END_CHARACTERS:
+        return text
+    return f"{text[:_END_CHARACTERS]} {text[-_END_CHARACTERS:]}"
 
 
 def node_ids_of(traces: Sequence[Trace]) -> list[int]:

@@ -35,7 +35,7 @@ def dotstore_analyzers() -> list[Analyzer]:
     return [
         Analyzer(
             "entities",
-            version="1",
+            version="2",
             run=find_entities,
             description="Named theorems, formulas, methods and heuristics",
             options={"file": None},
