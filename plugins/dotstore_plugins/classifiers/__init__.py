@@ -25,7 +25,7 @@ def _train(windows: "Sequence[Window]", path: str | os.PathLike[str], fine_tune:
 
 @dotstore.hookimpl
 def dotstore_classifiers() -> list[dotstore.Classifier]:
-    with_model: dict[str, Any] = {"version": "1", "files": ["model"], "batch": True, "train": _train}
+    with_model: dict[str, Any] = {"version": "2", "files": ["model"], "batch": True, "train": _train}
     return [
         dotstore.Classifier(
             "learned",
@@ -36,7 +36,7 @@ def dotstore_classifiers() -> list[dotstore.Classifier]:
         ),
         dotstore.Classifier(
             "rules",
-            version="1",
+            version="2",
             run=_late("rules", "classify"),
             description="Step types from patterns, keywords and prototypes",
         ),

@@ -3,7 +3,7 @@
 A feature is hashed to a slot, which the model may have an embedding for. A step's features are its body
 (one set for each token) and its frame (one set for the step).
 
-Each token is seen twice: as a word, and as a shape. The shape of a grammar word or symbol is itself, of a cue
+Each token is seen as a word, a stem and a shape. The shape of a grammar word or symbol is itself, of a cue
 word its class, and of any other word or number only its form and whether it is new. Shapes carry over to
 subjects that training never saw.
 """
@@ -17,8 +17,9 @@ from numpy.typing import NDArray
 
 from dotstore import Trace
 from dotstore_plugins.classifiers import lexicon
-from dotstore_plugins.classifiers.measures import measure
-from dotstore_plugins.text.overlap import IN_PROBLEM, IN_RECENT, Overlap, TokenHashes
+from dotstore_plugins.classifiers.lead_ins import lead_ins
+from dotstore_plugins.classifiers.measures import IS_NEW, measure
+from dotstore_plugins.text.overlap import COMBINATIONS, Overlap, TokenHashes
 from dotstore_plugins.text.positions import Positions, positions_of
 from dotstore_plugins.text.steps import FAR, texts_of
 from dotstore_plugins.text.tokens import NUMBER, SYMBOL, WORD, Tokens, mix, tokenize, tokenize_steps
@@ -26,15 +27,14 @@ from dotstore_plugins.text.tokens import NUMBER, SYMBOL, WORD, Tokens, mix, toke
 Hashes = NDArray[np.uint64]
 Indices = NDArray[np.intp]
 
-#: Features are hashed to this many bits.
-SLOT_BITS = 22
+#: Features are hashed to this many bits, apart from stems, whose slots follow on from the others.
+_SLOT_BITS, _STEM_BITS = 22, 18
+SLOTS = 2**_SLOT_BITS + 2**_STEM_BITS
 _PROBLEM_CHARACTERS = 3000
 _LEXICON_BITS = np.uint64(20)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 #: How many list markers or opening words are passed over, at most.
 _LONGEST_OPENING = 8
-#: A step this far below a line that ends in a colon no longer counts as under it.
-_LONGEST_LIST = 12
 _BUCKETS = np.searchsorted([1, 2, 3, 5, 8, 12, 18, 27, 40, 60], np.arange(FAR + 1), side="right")
 
 _CLASSES = lexicon.word_classes()
@@ -52,7 +52,7 @@ _ENDINGS[np.frombuffer(b"ngedly", dtype="<u2")] = _ING, _ED, _LY
 
 @dataclass(frozen=True)
 class Features:
-    #: Slots with a row for each token: the word, and the pairs of words and of shapes that end there.
+    #: Slots with a column for each token: the word, the pairs of words and of shapes that end there, and its stem.
     body: Indices
     #: Step `i` has the tokens `offsets[i]:offsets[i + 1]`.
     offsets: Indices
@@ -62,8 +62,11 @@ class Features:
     measures: NDArray[np.float32]
     present: NDArray[np.uint8]
     positions: Positions
-    #: How many steps back the latest lead-in is, or 0.
+    #: How many steps back the latest lead-in is, and the one that opened the step's section; 0 for none.
     lead_in: Indices
+    section: Indices
+    #: A hash of each step's tokens.
+    wordings: Hashes
 
 
 def extract(traces: Sequence[Trace]) -> Features:
@@ -79,8 +82,11 @@ def extract(traces: Sequence[Trace]) -> Features:
     overlaps = overlap.of_each(
         TokenHashes(tokens.hashes.take(content), content_steps), TokenHashes(problems.hashes, problems.steps)
     )
-    phrase_tallies = overlap.counted(*(TokenHashes(_pairs(t.hashes, t), t.steps) for t in (tokens, problems)))
-    measures = measure(tokens, content_steps, is_number, overlaps, phrase_tallies)
+    phrases = _pairs(tokens.hashes, tokens)
+    phrase_tallies = overlap.counted(
+        TokenHashes(phrases, tokens.steps), TokenHashes(_pairs(problems.hashes, problems), problems.steps)
+    )
+    measures = measure(tokens, positions, content_steps, is_number, overlaps, phrase_tallies)
     present = np.zeros((len(measures), _FIRST_FORM), dtype=np.uint8)
     cells = tokens.steps * _FIRST_FORM
     cells += classes
@@ -92,15 +98,21 @@ def extract(traces: Sequence[Trace]) -> Features:
     classes[content] = _forms(tokens, content, is_number, overlaps)
     shapes = _SHAPES.take(classes)
     shapes[unlisted_symbols] = tokens.hashes[unlisted_symbols]
-    body = [words, _pairs(words, tokens), _pairs(shapes, tokens)]
+    body = to_slots(
+        [words, _pairs(words, tokens), _pairs(shapes, tokens), _stems(tokens, content[is_number])]
+    )
+    body[-1] >>= _SLOT_BITS - _STEM_BITS
+    body[-1] += 2**_SLOT_BITS
+    frame = to_slots(_frame(tokens, words, shapes, openers, positions), first_template=len(body) - 1)
     return Features(
-        to_slots(body),
+        body,
         tokens.offsets,
-        to_slots(_frame(tokens, words, shapes, openers, positions), first_template=len(body)),
+        frame,
         measures,
         present,
         positions,
-        _lead_ins(tokens, positions),
+        *lead_ins(tokens, positions),
+        _wordings(phrases, tokens),
     )
 
 
@@ -110,7 +122,7 @@ def to_slots(templates: Sequence[Hashes], first_template: int = 0) -> Indices:
     for number, (values, row) in enumerate(zip(templates, slots, strict=True), first_template):
         np.add(values, np.uint64(number * 0x51ED270B_2545F491 % 2**64), out=row)
         row *= _MULTIPLIER
-        row >>= np.uint64(64 - SLOT_BITS)
+        row >>= np.uint64(64 - _SLOT_BITS)
     return slots.view(np.int64)
 
 
@@ -144,8 +156,23 @@ def _forms(
     forms = _ENDINGS.take(twos[tokens.starts.take(content) + lengths - 2])
     forms[np.flatnonzero(lengths <= 2)] = _SHORT
     numbers = np.flatnonzero(is_number)
-    forms[numbers] = np.where(overlaps[numbers] & (IN_PROBLEM | IN_RECENT), _KNOWN_NUMBER, _NEW_NUMBER)
+    forms[numbers] = np.where(IS_NEW.take(overlaps[numbers] % COMBINATIONS), _NEW_NUMBER, _KNOWN_NUMBER)
     return forms
+
+
+def _stems(tokens: Tokens, numbers: Indices) -> Hashes:
+    """A word's first four letters, and a number's length up to five."""
+    stems = tokens.heads & np.uint64(2**32 - 1)
+    stems[numbers] = np.minimum(tokens.lengths.take(numbers), 5)
+    return stems
+
+
+def _wordings(phrases: Hashes, tokens: Tokens) -> Hashes:
+    wordings = np.zeros(len(tokens.counts), dtype=np.uint64)
+    worded = np.flatnonzero(tokens.counts)
+    # Without the shift the sum would be linear in the tokens' hashes, and so blind to their order.
+    wordings[worded] = np.add.reduceat(phrases ^ phrases >> np.uint64(32), tokens.offsets.take(worded))
+    return wordings
 
 
 def _pairs(values: Hashes, tokens: Tokens) -> Hashes:
@@ -205,17 +232,3 @@ def _frame(
         from_start,
         from_end,
     ]
-
-
-def _lead_ins(tokens: Tokens, positions: Positions) -> Indices:
-    """A list's items take their type from the line that introduces them."""
-    size = len(positions.behind)
-    colons = np.flatnonzero(tokens.heads == ord(":"))
-    steps = tokens.steps[colons]
-    latest = np.full(size + 1, -FAR)
-    # The colon may be followed by the two stars that close a heading.
-    after = tokens.offsets[steps + 1] - 1 - colons
-    steps = steps[(after == 0) | (after == 2) & (tokens.heads.take(colons + 2, mode="clip") == ord("*"))]
-    latest[steps + 1] = steps
-    distance = np.arange(size) - np.maximum.accumulate(latest)[:size]
-    return np.where(distance <= np.minimum(positions.behind, _LONGEST_LIST), distance, 0)

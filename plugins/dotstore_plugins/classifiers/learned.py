@@ -1,7 +1,7 @@
 """The classifiers that use the network: `learned` alone, and `router` and `hybrid` beside the rules."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -60,6 +60,12 @@ class _Predictions:
         self.names = predictor.network.labels
         self._bounds, self._node_ids = bounds_of(traces), node_ids_of(traces)
         self._main, self._among = predictor.probabilities(extract(traces))
+        self._sources = ["model"] * len(self._node_ids)
+        if "RET" in self.names:
+            # A `problem` node gives the problem, however much its words sound like a doubt or a plan.
+            for step in _problem_nodes(traces):
+                self._main[step] = self._among[step] = [name == "RET" for name in self.names]
+                self._sources[step] = "rule"
 
     def main_labels(self) -> Columns[Label]:
         best = self._main.argmax(axis=1)
@@ -68,7 +74,7 @@ class _Predictions:
             node_id=self._node_ids,
             label=np.array(self.names, dtype=object)[best].tolist(),
             confidence=_rounded(self._main[np.arange(len(best)), best]),
-            source=["model"] * len(best),
+            source=self._sources,
         )
 
     def with_extras(self, main: Sequence[Label], thresholds: Mapping[str, float]) -> list[Columns[Label]]:
@@ -90,6 +96,11 @@ class _Predictions:
         }
         labels, bounds = Columns(Label, **merged), self._bounds + np.searchsorted(steps, self._bounds)
         return [labels[start:stop] for start, stop in pairwise(bounds.tolist())]
+
+
+def _problem_nodes(traces: Sequence[Trace]) -> list[int]:
+    roles = list(chain.from_iterable(Columns.values(trace.nodes, "role") for trace in traces))
+    return [step for step, role in enumerate(roles) if role == "problem"] if "problem" in roles else []
 
 
 def _rounded(probabilities: network.Floats) -> list[float]:

@@ -14,15 +14,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dotstore import UsageError
-from dotstore_plugins.classifiers.features import SLOT_BITS, Features, Indices
+from dotstore_plugins.classifiers.features import SLOTS, Features, Indices
 
 Floats = NDArray[np.float32]
 
 SHIPPED = Path(__file__).with_name("learned.npz")
-#: Raise this when the features or the layers change, so that an older file is refused, not misread.
-FORMAT = 1
-#: The neighbours that a step sees, as offsets. Those of one group are averaged. Its lead-in comes last.
-NEIGHBOURS = ((0,), (-1,), (1,), (-2, -3, -4))
+#: Raise this when the features or the layers change, and teach `_widened` to read the files that users have.
+FORMAT = 2
+#: A step sees this many groups of steps, itself among them: see `neighbours`.
+GROUPS = 8
+#: How many measures, at the start, and groups, at the end, a model of format 1 has no weights for.
+_ADDED_MEASURES, _ADDED_GROUPS = 8, 3
 #: Only a step's first tokens are summed, which bounds the time that one step can take.
 MOST_TOKENS = 160
 #: What a token counts for in a step of each length, and what each part of the frame does.
@@ -87,30 +89,44 @@ def load(path: str | None) -> Network:
 @lru_cache(maxsize=2)
 def _load(path: Path, *_version: int) -> Network:
     with np.load(io.BytesIO(path.read_bytes()), allow_pickle=False) as file:
-        if file["format"] != FORMAT:
+        if file["format"] not in (1, FORMAT):
             raise ValueError("another format")
         arrays = {name: file[name] for name in (*MATRICES, *BIASES, *(f"{name}_scale" for name in MATRICES))}
+        if file["format"] == 1:
+            arrays |= _widened(arrays)
         labels = tuple(file["labels"].tolist())
         return Network(labels, file["slots"], arrays, float(file["temperature"]))
 
 
+def _widened(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """Give weights of zero to the inputs that a model of format 1 lacks, so that its scores stay the same."""
+    width = len(arrays["step_bias"])
+    return {
+        "measures": np.pad(arrays["measures"], ((_ADDED_MEASURES, 0), (0, 0))),
+        "hidden": np.pad(arrays["hidden"], ((0, _ADDED_GROUPS * width), (0, 0))),
+    }
+
+
 def slot_rows(slots: NDArray[np.int32]) -> NDArray[np.uint16]:
     """For every slot, its place in `slots` from 1, or 0."""
-    rows = np.zeros(1 << SLOT_BITS, dtype=np.uint16)
+    rows = np.zeros(SLOTS, dtype=np.uint16)
     rows[slots] = np.arange(1, len(slots) + 1)
     return rows
 
 
 def neighbours(features: Features) -> list[Indices]:
-    """For each group of neighbours, a row of step indices for each member: -1 where there is none."""
+    """For each group of steps, which are averaged, a row of step indices for each member: -1 where there is none."""
     positions, index = features.positions, np.arange(len(features.lead_in))
-    groups = []
-    for group in NEIGHBOURS:
-        offsets = np.array(group)[:, None]
-        groups.append(
-            np.where((positions.behind >= -offsets) & (positions.ahead >= offsets), index + offsets, -1)
-        )
-    return [*groups, np.where(features.lead_in > 0, index - features.lead_in, -1)[None]]
+
+    def at(*offsets: int) -> Indices:
+        column = np.array(offsets)[:, None]
+        return np.where((positions.behind >= -column) & (positions.ahead >= column), index + column, -1)
+
+    def back(distances: Indices) -> Indices:
+        return np.where(distances > 0, index - distances, -1)[None]
+
+    near = [at(0), at(-1), at(1), at(-2, -3, -4), back(features.lead_in)]
+    return [*near, back(features.section), at(2, 3, 4), at(*range(-12, -4))]
 
 
 def softmax(scores: Floats) -> Floats:

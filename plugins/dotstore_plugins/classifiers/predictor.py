@@ -26,6 +26,7 @@ from dotstore_plugins.classifiers.network import (
     slot_rows,
     softmax,
 )
+from dotstore_plugins.text.tokens import mix
 
 # float32 holds every sum of up to 516 products of a weight (at most 127) and an activation (at most 255).
 _GRID, _LARGEST = np.float32(32), np.float32(255)
@@ -52,23 +53,24 @@ class Predictor:
 
     def probabilities(self, features: Features) -> tuple[Floats, Floats]:
         """For each step and label: that it is the main label, and that it is one of the step's labels."""
-        main, among = np.hsplit(self.scores(features) / np.float32(self.network.temperature), 2)
+        scores = _pool_repeats(self.scores(features), features)
+        main, among = np.hsplit(scores / np.float32(self.network.temperature), 2)
         return softmax(main), sigmoid(among)
 
     def scores(self, features: Features) -> Floats:
         steps = self._steps(features)
         size, width = steps.shape
         # The last row stays zero, for the neighbours that a step lacks.
-        active = np.zeros((size + 1, width), dtype=np.float32)
-        steps.clip(0, _LARGEST, out=active[:-1])
+        active = np.zeros((size + 1, width), dtype=np.uint8)
+        active[:-1] = np.maximum(steps, 0)
         groups = neighbours(features)
         firsts = np.stack([group[0] for group in groups], axis=1)
         scores = np.empty((size, len(self.network.arrays["output_bias"])), dtype=np.float32)
         for block, vectors in self._blocks(size):
-            context = active.take(firsts[block], axis=0)
+            context = active.take(firsts[block], axis=0).astype(np.float32)
             for place, group in enumerate(groups):
                 if len(group) > 1:
-                    total = active.take(group[:, block], axis=0).sum(axis=0)
+                    total = active.take(group[:, block], axis=0).sum(axis=0, dtype=np.uint16)
                     context[:, place] = np.rint(total / np.float32(len(group)))
             hidden = context.reshape(len(context), -1) @ self._matrices["hidden"]
             hidden *= vectors["hidden_scale"]
@@ -129,6 +131,22 @@ class Predictor:
 
 
 predictor_of = lru_cache(maxsize=2)(Predictor)
+
+
+def _pool_repeats(scores: Floats, features: Features) -> Floats:
+    """Give a trace's steps their mean scores where they have the same words, right after the same lead-in or none.
+
+    The labelled traces give such steps one type far more often than the model would by itself.
+    """
+    introduced_by = np.roll(features.wordings, 1) * (features.lead_in == 1)
+    keys = mix(mix(introduced_by) + features.wordings) + features.positions.traces.astype(np.uint64)
+    _, groups, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+    repeated = np.flatnonzero(sizes.take(groups) > 1)
+    repeated = repeated[np.argsort(groups.take(repeated), kind="stable")]
+    sizes = sizes[sizes > 1]
+    totals = np.add.reduceat(scores[repeated], np.cumsum(sizes) - sizes, dtype=np.float64)
+    scores[repeated] = (totals / sizes[:, None]).repeat(sizes, axis=0)
+    return scores
 
 
 def _rounded(values: Floats, least: float | np.float32) -> Floats:

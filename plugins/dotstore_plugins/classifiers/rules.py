@@ -26,7 +26,7 @@ class Guess(NamedTuple):
 
 def classify(trace: Trace) -> list[Label]:
     """One label for each node, in order."""
-    guesses = [_guess(node.text) for node in trace.nodes]
+    guesses = [Guess("RET", 1.0) if node.role == "problem" else _guess(node.text) for node in trace.nodes]
     if trace.kind == "chain":
         guesses = _refine(guesses, trace)
     return [Label(node.id, *guess, "rule") for node, guess in zip(trace.nodes, guesses, strict=True)]

@@ -22,6 +22,19 @@ class Positions:
     from_start: NDArray[np.intp]
     from_end: NDArray[np.intp]
 
+    @property
+    def sees_end(self) -> NDArray[np.bool_]:
+        """Whether the trace's last step is among those ahead."""
+        sees: NDArray[np.bool_] = self.ahead == self.from_end
+        return sees
+
+    def latest(self, is_one: NDArray[np.bool_], reach: int) -> NDArray[np.intp]:
+        """How many steps back the nearest flagged one is, or 0 if there is none within `reach`."""
+        index = np.arange(len(is_one))
+        flagged = np.concatenate([[-reach - 1], np.flatnonzero(is_one)])
+        distance = index - flagged.repeat(np.diff(flagged[1:], prepend=-1, append=len(index) - 1))
+        return np.where(distance <= np.minimum(self.behind, reach), distance, 0)
+
 
 def positions_of(traces: Sequence[Trace]) -> Positions:
     """A graph's nodes each stand alone, as the next one in the log may belong to another branch."""

@@ -1,5 +1,6 @@
 """Labelled windows as minibatches for gradient descent."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,18 +10,25 @@ from numpy.typing import NDArray
 
 from dotstore import Trace, Window, import_extra
 from dotstore_plugins.classifiers import network
-from dotstore_plugins.classifiers.features import Features, Indices, extract
+from dotstore_plugins.classifiers.features import SLOTS, Indices, extract
 from dotstore_plugins.training.optimizer import Minibatch
 
 #: How often a window is shown as it is, without its problem, as if it were a whole trace, and as lone steps.
 #: The model meets all four in use.
 _VIEW_SHARES = (0.65, 0.15, 0.12, 0.08)
-_RUN_STEPS, _BATCH_RUNS = 16, 16
+_RUN_STEPS, _BATCH_RUNS = 16, 24
 _MOST_FEATURES = 2**16 - 1
-#: A feature must occur in this many runs, in a training set of at least `_MANY_RUNS`.
-_LEAST_RUNS, _MANY_RUNS = 3, 300
+#: With at least `_MANY_PROBLEMS`, a feature must occur in this many. Rarer ones tell of a subject, not of a type.
+_LEAST_PROBLEMS, _MANY_PROBLEMS = 3, 300
+#: The chance that a common feature survives dropout, and the number of problems at which a feature has half of it.
+_SURVIVAL, _HALF_RELIABLE = np.float32(0.32), 5
 #: The share of the main label's target that a second label gets.
 _SECOND_LABEL = 0.2
+
+
+def problem_hash(window: Window) -> int:
+    problem = window.problem or window.problem_id or window.texts[0]
+    return zlib.crc32(problem.encode(errors="replace"))
 
 
 class TrainingSet:
@@ -52,7 +60,8 @@ class TrainingSet:
         place = np.arange(len(steps)) - np.searchsorted(owners, owners)
         self._runs = np.split(np.arange(len(steps)), np.flatnonzero(place % _RUN_STEPS == 0)[1:])
         self._measures = np.hstack([self._features.measures, self._features.present])
-        self._neighbours = network.neighbours(self._features)
+        self._problems = np.unique(list(map(problem_hash, windows)), return_inverse=True)[1][owners]
+        self._counts, self._context = self._count_matrix(), self._context_matrix()
 
     @property
     def measure_count(self) -> int:
@@ -62,64 +71,94 @@ class TrainingSet:
     def batch_count(self) -> int:
         return -(-len(self._runs) // _BATCH_RUNS)
 
-    def common_slots(self, known: NDArray[np.int32]) -> NDArray[np.int32]:
-        """`known`, then as many of the commonest other features as a model can hold."""
-        seen = [np.unique(_entries(self._features, self._rows[0, run])[1]) for run in self._runs]
-        slots, counts = np.unique(np.concatenate(seen), return_counts=True)
-        wanted = (counts >= (_LEAST_RUNS if len(seen) >= _MANY_RUNS else 1)) & ~np.isin(slots, known)
-        commonest = slots[wanted][np.argsort(-counts[wanted], kind="stable")]
-        return np.concatenate([known, np.sort(commonest[: _MOST_FEATURES - len(known)])])
+    def common_slots(self, known: NDArray[np.int32]) -> tuple[NDArray[np.int32], network.Floats]:
+        """`known`, then as many of the commonest other features as a model can hold; and how reliable each is.
 
-    def batches(self, slots: NDArray[np.int32], epochs: int, rng: np.random.Generator) -> Iterator[Minibatch]:
-        size = len(self._measures)
-        rows, found, values = _entries(self._features, np.arange(size))
-        columns = network.slot_rows(slots)[found]
-        counts = self._sparse.csr_matrix((values, (rows, columns)), shape=(size, len(slots) + 1))[:, 1:]
+        A feature that few problems have is dropped more often, so its embedding must be multiplied by its
+        reliability once it is trained.
+        """
+        shape = self._problems.max() + 1, self._counts.shape[0]
+        steps = self._sparse.csr_matrix(
+            (np.ones(len(self._problems), np.float32), (self._problems, self._rows[0])), shape=shape
+        )
+        problems = np.bincount((steps @ self._counts).indices, minlength=SLOTS)
+        problems[known] = 0
+        is_large = shape[0] >= _MANY_PROBLEMS
+        wanted = np.flatnonzero(problems >= (_LEAST_PROBLEMS if is_large else 1))
+        added = np.sort(wanted[np.argsort(-problems[wanted], kind="stable")][: _MOST_FEATURES - len(known)])
+        reliability = problems[added] / (problems[added] + _HALF_RELIABLE * is_large)
+        return np.concatenate([known, added], dtype=np.int32), np.concatenate(
+            [np.ones(len(known)), reliability], dtype=np.float32
+        )
+
+    def batches(
+        self, slots: NDArray[np.int32], reliability: network.Floats, epochs: int, rng: np.random.Generator
+    ) -> Iterator[Minibatch]:
+        all_counts, survival = self._counts[:, slots], reliability * _SURVIVAL
         for _ in range(epochs):
             for runs in np.array_split(rng.permutation(len(self._runs)), self.batch_count):
                 views = rng.choice(len(_VIEW_SHARES), len(runs), p=_VIEW_SHARES)
                 steps = np.concatenate([self._runs[run] for run in runs])
-                views = np.repeat(views, [len(self._runs[run]) for run in runs])
-                yield self._batch(counts, steps, self._rows[views, steps])
+                rows = self._rows[np.repeat(views, [len(self._runs[run]) for run in runs]), steps]
+                groups = rows[:, None] * network.GROUPS + np.arange(network.GROUPS)
+                seen, context = self._used_columns(self._context[groups.ravel()])
+                counts = all_counts[seen]
+                counts.data *= (
+                    rng.random(counts.nnz, dtype=np.float32) < survival.take(counts.indices)
+                ) / _SURVIVAL
+                counts.eliminate_zeros()
+                embedding_rows, counts = self._used_columns(counts)
+                yield Minibatch(
+                    counts,
+                    embedding_rows,
+                    self._measures[seen],
+                    context,
+                    np.searchsorted(seen, rows),
+                    self._main[steps],
+                    self._among[steps],
+                    self._weights[steps],
+                )
 
-    def _batch(self, counts: Any, steps: Indices, rows: Indices) -> Minibatch:
-        groups = len(self._neighbours)
-        members = np.concatenate([group[:, rows] for group in self._neighbours])
-        sizes = np.array([len(group) for group in self._neighbours])
+    def _count_matrix(self) -> Any:
+        """A row for each step and a column for each slot, with the weights that the network sums them by."""
+        features = self._features
+        counts = np.minimum(np.diff(features.offsets), network.MOST_TOKENS)
+        tokens = np.repeat(features.offsets[:-1] - np.cumsum(counts) + counts, counts) + np.arange(
+            counts.sum()
+        )
+
+        def matrix(slots: Indices, weights: network.Floats, per_step: Indices) -> Any:
+            bounds = np.concatenate([[0], np.cumsum(per_step)])
+            entries = weights.repeat(per_step), slots.astype(np.int32).T.ravel(), bounds
+            return self._sparse.csr_matrix(entries, shape=(len(counts), SLOTS))
+
+        body = matrix(features.body[:, tokens], network.TOKEN_WEIGHTS[counts], counts * len(features.body))
+        frame = matrix(
+            features.frame,
+            np.full(len(counts), network.FRAME_WEIGHT),
+            np.full(len(counts), len(features.frame)),
+        )
+        return body + frame
+
+    def _context_matrix(self) -> Any:
+        """A row for each step's each group of neighbours, which averages its members."""
+        groups = network.neighbours(self._features)
+        members, sizes = np.concatenate(groups), np.array([len(group) for group in groups])
         member, step = np.nonzero(members >= 0)
-        group = np.repeat(np.arange(groups), sizes)[member]
-        seen, places = np.unique(members[member, step], return_inverse=True)
-        context = self._sparse.csr_matrix(
-            ((1 / sizes[group]).astype(np.float32), (step * groups + group, places)),
-            shape=(len(rows) * groups, len(seen)),
-        )
-        counts = counts[seen]
-        used, columns = np.unique(counts.indices, return_inverse=True)
-        return Minibatch(
-            self._sparse.csr_matrix((counts.data, columns, counts.indptr), shape=(len(seen), len(used))),
-            used,
-            self._measures[seen],
-            context,
-            np.searchsorted(seen, rows),
-            self._main[steps],
-            self._among[steps],
-            self._weights[steps],
-        )
+        group, size = np.repeat(np.arange(len(groups)), sizes)[member], members.shape[1]
+        entries = (1 / sizes[group]).astype(np.float32), (step * len(groups) + group, members[member, step])
+        return self._sparse.csr_matrix(entries, shape=(size * len(groups), size))
+
+    def _used_columns(self, matrix: Any) -> tuple[Indices, Any]:
+        """The columns that are not empty, and the matrix of those alone."""
+        is_used = np.zeros(matrix.shape[1], dtype=np.bool_)
+        is_used[matrix.indices] = True
+        used, places = np.flatnonzero(is_used), np.empty(matrix.shape[1], dtype=np.int32)
+        places[used] = np.arange(len(used))
+        entries = matrix.data, places.take(matrix.indices), matrix.indptr
+        return used, self._sparse.csr_matrix(entries, shape=(matrix.shape[0], len(used)))
 
 
 def _views(window: Window) -> tuple[Trace, ...]:
     trace = window.trace(context=True)
     return trace, replace(trace, problem=None), window.trace(), replace(trace, kind="graph")
-
-
-def _entries(features: Features, steps: Indices) -> tuple[Indices, NDArray[np.int32], network.Floats]:
-    """The step, slot and weight of every feature of `steps`, as the network sums them."""
-    counts = np.minimum(features.offsets[steps + 1] - features.offsets[steps], network.MOST_TOKENS)
-    tokens = np.repeat(features.offsets[steps] - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
-    body, frame = features.body[:, tokens], features.frame[:, steps]
-    token_weights = np.repeat(network.TOKEN_WEIGHTS[counts], counts)
-    return (
-        np.concatenate([np.tile(np.repeat(steps, counts), len(body)), np.tile(steps, len(frame))]),
-        np.concatenate([body.ravel(), frame.ravel()], dtype=np.int32),
-        np.concatenate([np.tile(token_weights, len(body)), np.full(frame.size, network.FRAME_WEIGHT)]),
-    )

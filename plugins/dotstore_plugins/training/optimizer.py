@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dotstore_plugins.classifiers.features import Indices
-from dotstore_plugins.classifiers.network import NEIGHBOURS, Floats, sigmoid, softmax
+from dotstore_plugins.classifiers.network import GROUPS, Floats, sigmoid, softmax
 
-STEP_SIZE, HIDDEN_SIZE = 48, 64
-_GROUPS = len(NEIGHBOURS) + 1
-_RATE, _EMBEDDING_RATE = 0.0015, 0.12
-_FEATURE_DROPOUT, _DROPOUT = 0.6, 0.1
+STEP_SIZE, HIDDEN_SIZE = 32, 128
+_RATE, _EMBEDDING_RATE = 0.003, 0.18
+_DROPOUT, _GROUP_DROPOUT, _WEIGHT_DECAY = 0.07, 0.1, 0.12
 #: The weight in the loss of the labels as a set, and of the main label guessed from the step alone.
 _SET_LOSS, _ALONE_LOSS = 0.3, 0.3
 
@@ -21,7 +20,7 @@ _SET_LOSS, _ALONE_LOSS = 0.3, 0.3
 class Minibatch:
     """Some labelled steps, with every step that they can see."""
 
-    #: Sparse, a row for each step seen and a column for each of `embedding_rows`.
+    #: Sparse, a row for each step seen and a column for each of `embedding_rows`. Dropout has been applied.
     counts: Any
     embedding_rows: Indices
     measures: Floats
@@ -42,7 +41,7 @@ def random_weights(features: int, measures: int, labels: int, rng: np.random.Gen
         "embeddings": np.zeros((features, STEP_SIZE), dtype=np.float32),
         "measures": matrix(measures, STEP_SIZE) * np.float32(0.3),
         "step_bias": np.full(STEP_SIZE, 0.1, dtype=np.float32),
-        "hidden": matrix(_GROUPS * STEP_SIZE, HIDDEN_SIZE),
+        "hidden": matrix(GROUPS * STEP_SIZE, HIDDEN_SIZE),
         "hidden_bias": np.zeros(HIDDEN_SIZE, dtype=np.float32),
         "output": matrix(HIDDEN_SIZE + STEP_SIZE, 2 * labels),
         "output_bias": np.zeros(2 * labels, dtype=np.float32),
@@ -51,7 +50,7 @@ def random_weights(features: int, measures: int, labels: int, rng: np.random.Gen
 
 
 class Optimizer:
-    """Adam for the dense layers, and Adagrad by rows for the embeddings, of which a batch touches few."""
+    """AdamW for the dense layers, and Adagrad by rows for the embeddings, of which a batch touches few."""
 
     def __init__(self, weights: dict[str, Floats], rng: np.random.Generator) -> None:
         self.weights = weights
@@ -74,18 +73,18 @@ class Optimizer:
             self._means[name] += 0.1 * (gradient - self._means[name])
             self._squares[name] += 0.01 * (gradient * gradient - self._squares[name])
             spread = np.sqrt(self._squares[name] / (1 - 0.99**self._updates)) + 1e-6
-            self.weights[name] -= pace * _RATE * self._means[name] / spread
+            self.weights[name] -= (
+                pace * _RATE * (self._means[name] / spread + _WEIGHT_DECAY * self.weights[name])
+            )
 
     def _gradients(self, batch: Minibatch) -> dict[str, NDArray[Any]]:
         weights, own = self.weights, batch.own
-        counts = batch.counts.copy()
-        counts.data *= self._dropout(counts.data.shape, _FEATURE_DROPOUT)
-        steps = counts @ weights["embeddings"][batch.embedding_rows]
+        steps = batch.counts @ weights["embeddings"].take(batch.embedding_rows, axis=0)
         measures = batch.measures * self._dropout(batch.measures.shape, _DROPOUT)
         steps += measures @ weights["measures"] + weights["step_bias"]
         step_gates = self._dropout(steps.shape, _DROPOUT) * (steps > 0)
         active = steps * step_gates
-        group_gates = self._dropout((len(own), _GROUPS), _DROPOUT)
+        group_gates = self._dropout((len(own), GROUPS), _GROUP_DROPOUT)
         group_gates[:, 0] = 1
         group_gates = group_gates.reshape(-1, 1)
         context = ((batch.context @ active) * group_gates).reshape(len(own), -1)
@@ -104,7 +103,7 @@ class Optimizer:
         d_steps *= step_gates
         d_steps[own] += d_last[:, HIDDEN_SIZE:]
         return {
-            "embeddings": counts.T @ d_steps,
+            "embeddings": batch.counts.T @ d_steps,
             "measures": measures.T @ d_steps,
             "step_bias": d_steps.sum(axis=0),
             "hidden": context.T @ d_hidden,

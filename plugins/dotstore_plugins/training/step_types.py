@@ -1,7 +1,6 @@
 """Fit the learned model to labelled windows, and calibrate its confidence."""
 
 import warnings
-import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,7 @@ from dotstore import STEP_TYPES, DotstoreWarning, UsageError, Window
 from dotstore_plugins.classifiers.features import extract
 from dotstore_plugins.classifiers.network import Network, softmax
 from dotstore_plugins.classifiers.predictor import Predictor
-from dotstore_plugins.training.minibatches import TrainingSet
+from dotstore_plugins.training.minibatches import TrainingSet, problem_hash
 from dotstore_plugins.training.optimizer import Optimizer, random_weights
 
 _EPOCHS = 16
@@ -72,7 +71,7 @@ def _train(
     training_set = TrainingSet(
         [*windows, *examples], [1] * len(windows) + [_EXAMPLE_WEIGHT] * len(examples), labels
     )
-    slots = training_set.common_slots(start.slots if start else np.zeros(0, dtype=np.int32))
+    slots, reliability = training_set.common_slots(start.slots if start else np.zeros(0, dtype=np.int32))
     weights = random_weights(len(slots), training_set.measure_count, len(labels), rng)
     for name, values in start.floats().items() if start else ():
         if start and (start.labels == labels or not name.startswith("output")):
@@ -80,14 +79,14 @@ def _train(
     pace = _FINE_TUNING_PACE if start and start.labels == labels else 1
     epochs = max(_EPOCHS, -(-_LEAST_UPDATES // training_set.batch_count))
     optimizer = Optimizer(weights, rng)
-    for done, batch in enumerate(training_set.batches(slots, epochs, rng)):
+    for done, batch in enumerate(training_set.batches(slots, reliability, epochs, rng)):
         optimizer.update(batch, pace * min(1, 2 * (1 - done / (epochs * training_set.batch_count))))
-    return Network.from_floats(labels, slots, optimizer.weights, temperature=1)
+    weights["embeddings"] *= reliability[:, None]
+    return Network.from_floats(labels, slots, weights, temperature=1)
 
 
 def _is_held_out(window: Window) -> bool:
-    problem = window.problem or window.problem_id or window.texts[0]
-    return zlib.crc32(problem.encode(errors="replace")) % _HELD_OUT == 0
+    return problem_hash(window) % _HELD_OUT == 0
 
 
 def _labelled_steps(windows: Sequence[Window]) -> int:

@@ -1,6 +1,7 @@
 """The classifier's array code, against the same things worked out a step at a time."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,10 +13,12 @@ from dotstore_plugins.classifiers import network
 from dotstore_plugins.classifiers.features import extract
 from dotstore_plugins.classifiers.predictor import Predictor
 from dotstore_plugins.text.overlap import (
+    IN_ENDING,
     IN_NEXT,
-    IN_PREVIOUS,
     IN_PROBLEM,
-    IN_RECENT,
+    JUST_BEFORE,
+    LONG_AGO,
+    RECENTLY,
     Overlap,
     TokenHashes,
 )
@@ -34,28 +37,51 @@ def overlaps_by_hand(trace):
     said = [text.split() for text in trace.texts]
     for index, step in enumerate(said):
         before, after = (said[:index], said[index + 1 :]) if trace.kind == "chain" else ([], [])
+        ending = said[-2:] if trace.kind == "chain" else []
         places = {
             IN_PROBLEM: [trace.problem.split()],
-            IN_RECENT: before[-8:],
-            IN_PREVIOUS: before[-1:],
             IN_NEXT: after[:1],
+            IN_ENDING: ending[max(index + len(ending) - len(said), 0) :],
         }
-        yield [sum(bit for bit, near in places.items() if any(word in s for s in near)) for word in step]
+        last_seen = {JUST_BEFORE: before[-1:], RECENTLY: before[-8:], LONG_AGO: before}
+        yield [
+            sum(bit for bit, near in places.items() if any(word in s for s in near))
+            + next((bits for bits, near in last_seen.items() if any(word in s for s in near)), 0)
+            for word in step
+        ]
 
 
 @given(
     st.lists(st.builds(trace_of, st.lists(words, max_size=14), words, st.sampled_from(["chain", "graph"])))
 )
 def test_a_token_overlaps_only_its_own_problem_and_neighbours(traces):
+    # Hashes that differ by as little as the traces' numbers do, so that those of different traces collide.
     found = [
-        TokenHashes(t.hashes, t.steps) for t in map(tokenize, (texts_of(traces), [t.problem for t in traces]))
+        TokenHashes(t.heads << np.uint64(30), t.steps)
+        for t in map(tokenize, (texts_of(traces), [t.problem for t in traces]))
     ]
     expected = [step for trace in traces for step in overlaps_by_hand(trace)]
     overlaps = Overlap(positions_of(traces))
     assert overlaps.of_each(*found).tolist() == [bits for step in expected for bits in step]
+    expected = [[bits & ~IN_ENDING for bits in step] for step in expected]
     assert [+Counter(dict(enumerate(row))) for row in overlaps.counted(*found)] == list(
         map(Counter, expected)
     )
+
+
+def test_a_model_of_the_first_format_is_read_with_no_weight_on_the_newer_inputs(tmp_path):
+    shipped = network.load(None)
+    measures, hidden = shipped.arrays["measures"].copy(), shipped.arrays["hidden"].copy()
+    older_groups = slice(5 * len(shipped.arrays["step_bias"]))
+    older = {**shipped.arrays, "measures": measures[8:], "hidden": hidden[older_groups]}
+    np.savez(
+        tmp_path / "old.npz", format=1, labels=shipped.labels, slots=shipped.slots, temperature=1, **older
+    )
+    measures[:8] = hidden[older_groups.stop :] = 0
+    same = replace(shipped, arrays={**shipped.arrays, "measures": measures, "hidden": hidden})
+    features = extract([trace_of(["# Sums", "Add 2 and 3:", "2 + 3 = 5", "Hmm."] * 5, "What is 2 + 3?")])
+    read = network.load(str(tmp_path / "old.npz"))
+    assert np.array_equal(Predictor(read).scores(features), Predictor(same).scores(features))
 
 
 def scores_by_hand(model, features):

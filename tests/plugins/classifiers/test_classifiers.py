@@ -79,6 +79,26 @@ def test_a_graphs_nodes_are_labelled_whatever_their_order(classifier):
     assert forward == backward
 
 
+@pytest.mark.parametrize("classifier", CLASSIFIERS)
+def test_a_graphs_problem_is_recalled_however_it_is_worded(classifier):
+    doubt = "Wait, no, I made a mistake there."
+    graph = Trace([Node(1, doubt, "problem"), Node(2, doubt, "critic")], [Edge(1, 2)])
+    assert [(label.node_id, label.label) for label in all_labels(classifier, graph)] == [
+        (1, "RET"),
+        (2, "BCK"),
+    ]
+
+
+@given(st.lists(st.sampled_from([*STEPS, "So x = 4.", "No.", "That leaves the red door."]), max_size=40))
+def test_a_step_that_is_said_again_keeps_its_type(steps):
+    assert len(set(zip(steps, types(steps), strict=True))) == len(set(steps))
+
+
+def test_the_same_words_after_another_lead_in_can_have_another_type():
+    steps = ["Substituting the values:", "v = 3 + 2(4)", "**Final answer:**", "v = 3 + 2(4)"]
+    assert types(steps)[1::2] == ["SUB", "SYN"]
+
+
 @settings(max_examples=25)
 @given(st.lists(st.lists(st.sampled_from([*STEPS, "", "Steps:"]) | st.text(), max_size=8), max_size=4))
 def test_labels_do_not_depend_on_the_rest_of_the_batch(chains):
