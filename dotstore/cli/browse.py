@@ -56,6 +56,7 @@ def list_traces(
 @click.argument("words", nargs=-1, required=True)
 @click.option("--type", "step_type", metavar="TYPE", help="Only steps of this type, such as BCK.")
 @click.option("--status", metavar="MARK", help="Only nodes with this status, such as invalidated.")
+@click.option("--calls", is_flag=True, help="Search tool calls and their results instead of steps.")
 @where_option
 @click.option(
     "--limit",
@@ -64,7 +65,7 @@ def list_traces(
     default=20,
     show_default=True,
     metavar="N",
-    help="At most N steps.",
+    help="At most N hits.",
 )
 @format_option()
 @pass_app
