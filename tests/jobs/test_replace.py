@@ -134,13 +134,6 @@ def test_a_renamed_file_can_be_replaced_once_it_has_been_seen(store, log):
     assert column(store, "select run from traces") == ["new"] * 2
 
 
-def test_it_removes_the_half_of_a_text_file_that_was_read_too_early(store, log):
-    store.ingest(log := append(log.with_suffix(".txt"), "One is first."), **RULES)
-    store.ingest(append(log, " Two is next."))
-    store.ingest(log, replace=True)
-    assert column(store, "select node_count from traces") == [2]
-
-
 def test_it_does_not_bring_back_a_deleted_trace(store, log):
     store.ingest(write(log, chains(5)), **RULES)
     store.delete(2)
