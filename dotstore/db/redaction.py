@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import zstandard
-from sqlalchemy import Column, Row, bindparam, select, tuple_, update
+from sqlalchemy import Column, bindparam, select, tuple_, update
 
 from dotstore.db import records
 from dotstore.db import schema as s
@@ -51,7 +51,7 @@ def rewrite_records(connection: Connection, change: Callable[[str], str]) -> int
 
 def _pages(
     connection: Connection, column: Column[Any], key: Sequence[Column[Any]]
-) -> Iterator[Sequence[Row[Any]]]:
+) -> Iterator[Sequence[Any]]:
     query = select(column.label("value"), *key).where(column.is_not(None)).order_by(*key).limit(_PAGE)
     page = connection.execute(query).all()
     while page:

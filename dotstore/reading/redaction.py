@@ -32,16 +32,17 @@ class _Search(IntEnum):
 _NONE, _CAREFUL, _STRICT = _Search
 _WORDS = re.compile(
     r"(?:content|text|reasoning|thinking|think|thought|response|resp|completion|output|prompt|question|problem"
-    r"|answer|solution|reply|step|generation|instruction|input|query|message|delta|target|expected|choice|cot"
+    r"|answer|solution|reply|step|generation|instruction|input|query|delta|target|expected|choice|cot"
     r"|conversation|summary|rationale|trace|trajectory|prediction|chosen|rejected|system|user|assistant|code"
-    r"|ys|signature|bytes|logprob|tokens)s?$|^(?:value|arg|x|current|original)$"
+    r"|signature|bytes|logprob)s?$|(?:messages|(?:user|system|assistant|human|ai)message|newys)$"
+    r"|^(?:value|arg|x|ys|current|original)$"
 )
 _SETTINGS = re.compile(
     r"(?:param(?:eter)?s|config|args|settings|options|meta(?:data)?|url|uri|endpoint|apibase|proxy|argv)$"
 )
 #: No prompt or reply lies anywhere under these.
 _ALL_SETTINGS = re.compile(
-    r"(?:headers?|^env|environ|errors?|err(?:or)?(?:message|msg|text)|exception|traceback)$"
+    r"(?:headers?|^env|environ|errors?|err(?:or)?(?:message|msg|text)|exception|traceback|stacktrace)$"
 )
 _TOOL_KEY = re.compile(
     r"(?:tool|function)(?:use|call)?(?:call|result|response|output|use)s?$|observations?$|^std(?:out|err)$"
@@ -109,9 +110,8 @@ def _walk(level: list[_Place], depth: int) -> bool:
     for _ in range(depth):
         below: list[_Place] = []
         for container, name, least in level:
-            changed |= (_visit_object if type(container) is dict else _visit_list)(
-                container, name, least, below
-            )
+            visit = _visit_object if type(container) is dict else _visit_list
+            changed |= visit(container, name, least, below)
         if not below:
             return changed
         level = below
@@ -130,8 +130,8 @@ def _rules(name: Any) -> tuple[str, bool | None, _Search, _Search]:
 
 
 def _visit_object(mapping: dict[Any, Any], above: str, least: _Search, below: list[_Place]) -> bool:
-    kind = mapping.get("role") or mapping.get("type")
-    if not least and type(kind) is str and _is_tool(kind[-60:]):
+    role = mapping.get("role") or mapping.get("type")
+    if not least and type(role) is str and _is_tool(role[-60:]):
         least = _CAREFUL
     changed = False
     for key, value in mapping.items():

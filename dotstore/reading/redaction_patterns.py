@@ -55,36 +55,13 @@ _SHAPE = re.compile(
     r"|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:[^-]|-(?!-))*+)"
 )
 # Looking for a fixed string is some twenty times as quick as the patterns, and most text has none of these.
-_NAME_HINTS = (
-    "key",
-    "token",
-    "secret",
-    "passw",
-    "passph",
-    "auth",
-    "credential",
-    "cookie",
-    "pwd",
-    "sig",
-    "tring",
+_NAME_PARTS = "key token secret passw passph auth credential cookie pwd sig string"
+_SHAPE_PARTS = (
+    "sk- gsk_ xai- pplx- nvapi- glpat- _pat_ tgp_ lsv2_ xox ya29 hf_ r8_ fw_ gho_ ghp_ ghs_ ghu_ ghr_ "
+    "aiza akia asia eyj -----begin"
 )
-_SHAPE_HINTS = (
-    "sk-",
-    "gsk_",
-    "xai-",
-    "pplx-",
-    "api-",
-    "pat",
-    "tgp_",
-    "lsv2_",
-    "xox",
-    "ya29",
-    "hf_",
-    "r8_",
-    "fw_",
-)
-_SHAPE_HINTS += ("gho_", "ghp_", "ghs_", "ghu_", "ghr_", "aiza", "akia", "asia", "eyj", "-----begin")
-_HINTS = (*_NAME_HINTS, *_SHAPE_HINTS, "://", "bearer ", "curl ")
+_SHAPE_HINTS = _SHAPE_PARTS.split()
+_HINTS = (*_NAME_PARTS.split(), *_SHAPE_HINTS, "://", "bearer ", "curl ")
 
 
 @lru_cache(4096)

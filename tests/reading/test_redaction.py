@@ -33,6 +33,8 @@ PLANTED = {
     "settings as JSON": {"client": json.dumps({"timeout": 5, "auth": {"password": KEY}})},
     "settings as a repr": {"client": f"Client(api_key='{KEY}', timeout=5)"},
     "error": {"last_error": {"message": f"Incorrect API key provided: sk-proj-{KEY}."}},
+    "error event": {"event": {"type": "error", "message": f"The key sk-ant-{KEY} has expired."}},
+    "shapes in a list": {"keys": [f"sk-{KEY}"], "tokens": [f"ghp_{KEY * 3}"]},
     "other shapes": {"note": f"Tried AIza{KEY * 3}, hf_{KEY * 3} and gsk_{KEY * 4}."},
     "web token": {"note": f"eyJhbGciOiJIUzI1NiJ9.{KEY}.{KEY} has expired"},
     "private key": {"pem": f"-----BEGIN PRIVATE KEY-----\n{KEY}\n-----END PRIVATE KEY-----"},

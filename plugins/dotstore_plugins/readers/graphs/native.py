@@ -53,7 +53,7 @@ def _is_digest(value: Any) -> bool:
 
 
 def _take_exported(given: dict[Any, Any]) -> dict[str, Any]:
-    parts = {
+    parts: dict[str, Any] = {
         "format": optional_text(given.pop("format", "native")),
         "reader_version": optional_text(given.pop("reader_version", None)),
         "annotations": [_annotation(note) for note in as_list(given.pop("annotations", None), "annotations")],
