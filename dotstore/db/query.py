@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
+from dotstore.db.conditions import condition
 from dotstore.db.dialects import Database
 from dotstore.errors import NotFoundError, QueryError, UsageError, import_extra
 
@@ -89,11 +90,6 @@ def _distinct(names: Iterable[str]) -> list[str]:
     return columns
 
 
-def condition(where: str | None) -> str:
-    """A user's condition in brackets, on lines of its own so that a trailing comment ends with it."""
-    return f"(\n{where}\n)" if where and where.strip() else "1 = 1"
-
-
 def _select_ids(
     database: Database, where: str | None, sample: int | None, params: Mapping[str, Any] | None = None
 ) -> list[int]:
@@ -102,7 +98,7 @@ def _select_ids(
         raise UsageError("the condition is empty: leave it out, or write 1 = 1, to mean every trace")
     if sample is not None and sample < 0:
         raise UsageError("sample must not be negative")
-    sql = f"select traces.id from traces where {condition(where)}"
+    sql = f"select traces.id from traces where {condition(database, where)}"
     if sample is not None:
         sql += f" order by digest limit {int(sample)}"
     return sorted(row["id"] for piece in batches(database, sql, params, 10_000, None) for row in piece)
@@ -124,7 +120,7 @@ def choose(
 
 
 def summaries(database: Database, where: str | None, sample: int | None, limit: int | None) -> Rows:
-    chosen = condition(where)
+    chosen = condition(database, where)
     if sample is not None:
         chosen = f"id in (select id from traces where {chosen} order by digest limit {int(sample)})"
     columns = f"id, substr(digest, 1, {_SHOWN_DIGITS}) as digest, kind, model, node_count, valid, correct"
