@@ -2,8 +2,7 @@
 
 import json
 import os
-import uuid
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -12,7 +11,7 @@ from hypothesis import HealthCheck, settings
 
 import dotstore
 from dotstore.cli import cli as command_line
-from postgres_server import PostgresServer, find_programs
+from postgres_server import PostgresServer, find_programs, own_schema
 
 settings.register_profile(
     "quick",
@@ -67,19 +66,6 @@ def postgres():
         pytest.skip(
             "Postgres tests skipped: install PostgreSQL, or set DOTSTORE_TEST_POSTGRES to a server's URL"
         )
-
-
-@contextmanager
-def own_schema(server_url):
-    import psycopg
-
-    name = f"test_{uuid.uuid4().hex}"
-    with psycopg.connect(server_url, autocommit=True) as connection:
-        connection.execute(f"create schema {name}")
-        try:
-            yield f"{server_url}{'&' if '?' in server_url else '?'}options=-csearch_path%3D{name}"
-        finally:
-            connection.execute(f"drop schema {name} cascade")
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

@@ -6,6 +6,8 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import uuid
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -50,3 +52,16 @@ class PostgresServer:
     def __exit__(self, *_):
         self.crash()
         shutil.rmtree(self._folder)
+
+
+@contextmanager
+def own_schema(server_url):
+    import psycopg
+
+    name = f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(server_url, autocommit=True) as connection:
+        connection.execute(f"create schema {name}")
+        try:
+            yield f"{server_url}{'&' if '?' in server_url else '?'}options=-csearch_path%3D{name}"
+        finally:
+            connection.execute(f"drop schema {name} cascade")
