@@ -42,7 +42,7 @@ _OTHER_FUNCTIONS = word_set("sum prod ln lg exp csc cot arcsin arccos arctan det
 _TOKEN = re.compile(
     r"( *)(?:(?P<number>[1-9]\d{0,2}(?:,\d{3})+(?!\d)(?:\.\d+)?|(?:\d+(?:\.\d+)?|(?<![\w.])\.\d+)(?:[eE][-+]?\d+)?)"
     r"|(?P<word>(?:divided|multiplied) by\b|[a-zA-Z]+(?:'[a-z]{1,2}\b|(?<=[a-z]{2})-[a-z]{2,})?)"
-    r"|(?P<command>\\[a-zA-Z]+)|(?P<stop>[,;:.?](?![\d.])|[\"“”\n\u4e00-\u9fff])|(?P<sign>[^ ]))",
+    r"|(?P<command>\\[a-zA-Z]+)|(?P<stop>[,;:?](?!\d)|\.(?![\d.\\])|[\"“”\n\u4e00-\u9fff])|(?P<sign>[^ ]))",
     re.ASCII,
 )
 _SIGNS: dict[str, Kind] = {

@@ -1,8 +1,6 @@
 """The equations and inequalities in a step, and whether they hold."""
 
 import re
-from fractions import Fraction
-from functools import lru_cache
 from typing import NamedTuple
 
 from dotstore_plugins.validators.arithmetic import agreement, units, variables
@@ -15,6 +13,7 @@ from dotstore_plugins.validators.arithmetic.expressions import (
     ending,
     last_clause,
 )
+from dotstore_plugins.validators.arithmetic.shortcut import plainly_true
 
 
 class Claim(NamedTuple):
@@ -64,7 +63,6 @@ _SPOKEN = re.compile(
 )
 _SIGN = re.compile(r"([=<>≤≥≈≠≡]=*)")
 _ANY_SIGN = re.compile(rf"([=<>≤≥≈≠≡]=*|{_SPOKEN.pattern})")
-_PLAIN = "0123456789+-*/^()[]. "
 _STARTS_MATH = re.compile(r" *[-$ ]{0,3}(?:[\d({\[]|\.\d|\\[a-z]|sqrt|C\()")
 _UNKNOWN = re.compile(r"(?<=[-+*/\d({)])[A-Za-z]|(?<=[-+*/] )[A-Za-z]|[A-Za-z](?= ?[-+*/}])")
 _REWRITES = re.compile(r"implif|ombin|both sides|xpand|istribut")
@@ -89,9 +87,8 @@ def check(text: str, previous: str) -> Checked:
         if not _STARTS_MATH.match(after):
             continue
         if sign == "=":
-            # Most equations are plain, true and repeated, so they are spared the work below.
-            plain = before[len(before.rstrip(_PLAIN)) :].strip(" .")
-            if len(plain) > 2 and _is_plainly_true(plain, after[: len(after) - len(after.lstrip(_PLAIN))]):
+            # Most equations are plain and true, so they are spared the work below.
+            if plain := plainly_true(before, after):
                 checked.true.append(plain)
                 continue
             if before[-1:] in "!:~":
@@ -134,26 +131,6 @@ def _may_be_derived(at: _Place, clause: str) -> bool:
     if clause[-1:].isalpha() and clause[-2:-1] in " $":
         return clause[-1] in _UNKNOWN.findall(f"{last[-40:]} {rest[:20]}")
     return bool(_REWRITES.search(at.before[-120:]))
-
-
-@lru_cache(maxsize=8192)
-def _is_plainly_true(left: str, right: str) -> bool:
-    if left.isdigit() or max(len(left), len(right)) > LONGEST:
-        return False
-    value = _plain_value(left)
-    return value is not None and value == _plain_value(right.strip(" .("))
-
-
-@lru_cache(maxsize=8192)
-def _plain_value(text: str) -> Fraction | int | None:
-    addends = text.replace(" ", "").split("+")
-    if all(map(str.isdigit, addends)):
-        return sum(map(int, addends))
-    if not text or text[0] in "+*/^)]" or text.count("(") != text.count(")"):
-        return None
-    side = beginning(text)
-    amount = evaluate(side.terms) if side and side.end == len(text) else None
-    return amount.exact if amount else None
 
 
 def _worked_out(at: _Place) -> Claim | str | None:

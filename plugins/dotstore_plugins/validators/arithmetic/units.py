@@ -55,7 +55,7 @@ def explain(left: Expression, sign: str, right: Expression, value: Fraction, cla
         return False
     if not is_uniform and {*signs} <= {"+", "-"}:
         # The things added may be worth different amounts: "2 cats + 3 hens = 14 legs".
-        return claimed > value or "-" in signs or any(map(_is_measure, ours | theirs))
+        return claimed > value or "-" in signs or bool(ours & theirs) or any(map(_is_measure, ours | theirs))
     return bool(value) and _converts(ours | theirs, float(claimed / value))
 
 
