@@ -15,6 +15,10 @@ from dotstore.wording import plural
 
 #: How many lines of types are shown without `--align`.
 _STRIPS = 3
+_PARTINGS = {
+    "value": "The first value that each works out and the other never has:",
+    "candidate": "Their candidate answers first differ:",
+}
 
 
 def print_parting(a: dotstore.Trace, b: dotstore.Trace, blocks: Sequence[dotstore.Block]) -> None:
@@ -33,6 +37,19 @@ def print_parting(a: dotstore.Trace, b: dotstore.Trace, blocks: Sequence[dotstor
         rest = [node_id for block in blocks for node_id in getattr(block, side)][alike:]
         step = _steps(trace)[rest[0]] if rest else "(ends)"
         say(cut(f"{side.upper()}  {step}", _width()))
+
+
+def print_partings(a: dotstore.Trace, b: dotstore.Trace) -> None:
+    """The steps at which the two first differ in a value, and in a candidate answer."""
+    left, right = _steps(a), _steps(b)
+    for parting in dotstore.partings(a, b):
+        say(f"\n{_PARTINGS[parting.what]}")
+        for side, steps, node_id, value in (
+            ("A", left, parting.a, parting.a_value),
+            ("B", right, parting.b, parting.b_value),
+        ):
+            told = "(none)" if node_id is None else f"{one_line(value or '')}  at {steps[node_id].lstrip()}"
+            say(cut(f"{side}  {told}", _width()))
 
 
 def print_alignment(a: dotstore.Trace, b: dotstore.Trace, blocks: Sequence[dotstore.Block]) -> None:
