@@ -34,8 +34,12 @@ def describe_schema(database: Database) -> Rows:
 
 
 def _type_of(name: str, column: str, kind: str) -> str | None:
-    if kind == "view" and f"_{name}" not in s.metadata.tables.keys() - {s.origins.name}:
+    table = (
+        s.plugin_runs
+        if name == s.plugin_runs.name
+        else s.metadata.tables.get(f"_{name}" if kind == "view" else name)
+    )
+    if table is None or table is s.origins:
         return None
-    columns = s.metadata.tables[name if kind == "table" else f"_{name}"].c
-    declared = type(columns[column].type).__name__ if column in columns else "Text"
+    declared = type(table.c[column].type).__name__ if column in table.c else "Text"
     return _TYPE_NAMES.get(declared, declared.lower())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Table, delete, select
 
-from dotstore.db import problems, records, rejects, search
+from dotstore.db import problems, records, rejects, run_sets, search
 from dotstore.db import schema as s
 from dotstore.db.dialects import Connection, Database
 from dotstore.db.statements import execute_in, select_in, transact
@@ -60,6 +60,7 @@ def remove_rows(connection: Connection, ids: Sequence[int], tables: Iterable[Tab
     prompts = {
         row[0] for row in select_in(connection, select(s.traces.c.problem_hash), s.traces.c.id, ids) if row[0]
     }
+    run_sets.remove(connection, ids)
     for table in tables:
         execute_in(connection, delete(table), table.c.trace_id, ids)
     execute_in(connection, delete(s.traces), s.traces.c.id, ids)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import delete, insert, literal, select
+from sqlalchemy import and_, delete, insert, literal, select
 
 from dotstore.db import schema as s
 from dotstore.db.dialects import Connection
@@ -23,15 +23,13 @@ def keys_of(
     """The groups of these traces, and those traces in no group that are not yet recorded as skipped."""
     runs = s.plugin_runs.c
     skipped = select(runs.fingerprint).where(runs.trace_id == _traces.id, runs.plugin == planned.name)
-    query = select(_traces.id, skipped.scalar_subquery(), *(_traces[name] for name in planned.group_by))
-    keys: dict[Key, None] = {}
-    alone = []
-    for trace_id, fingerprint, *key in select_in(connection, query.order_by(_traces.id), _traces.id, ids):
-        if None not in key:
-            keys[tuple(key)] = None
-        elif fingerprint != planned.fingerprint_alone:
-            alone.append(trace_id)
-    return list(keys), alone
+    columns = [_traces[name] for name in planned.group_by]
+    has_key = and_(*(column.is_not(None) for column in columns))
+    is_due = skipped.scalar_subquery().is_distinct_from(planned.fingerprint_alone)
+    query = select(_traces.id, *columns).where(has_key | is_due).order_by(_traces.id)
+    rows = list(select_in(connection, query, _traces.id, ids))
+    keys = dict.fromkeys(row[1:] for row in rows if None not in row)
+    return list(keys), [row.id for row in rows if None in row]
 
 
 def member_ids(connection: Connection, planned: PlannedPlugin, keys: Collection[Key]) -> dict[Key, list[int]]:

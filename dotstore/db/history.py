@@ -2,15 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any
 
-from sqlalchemy import Row, bindparam, delete, exists, func, insert, literal, select, update
+from sqlalchemy import bindparam, delete, exists, func, insert, literal, select, update
 
+from dotstore.db import run_sets
 from dotstore.db import schema as s
 from dotstore.db.dialects import Connection
 from dotstore.db.load import load_annotations
 from dotstore.db.result_tables import RESULT_TABLES, column_of
 from dotstore.db.rows import RowBuilder
+from dotstore.db.run_sets import Run, RunSet
 from dotstore.db.statements import chunks, execute_in, select_in
 from dotstore.db.types import Time, now
 from dotstore.model.grading import grades_in_force
@@ -42,17 +43,16 @@ def retire_results(connection: Connection, ids: Sequence[int], plugin: str | Non
             connection.execute(delete(table).where(*chosen))
 
 
-def retire_runs(
-    connection: Connection, ids: Sequence[int], plugin: str | None = None, *, remember: bool = True
-) -> None:
+def retire_runs(connection: Connection, ids: Sequence[int], plugin: str | None = None) -> None:
+    """Copy one plugin's runs, or all, to history. The caller then replaces or removes them."""
+    rows = select(s.plugin_runs, literal(now(), Time)).where(
+        *([] if plugin is None else [_runs.plugin == plugin])
+    )
     for chunk in chunks(ids):
-        chosen = [_runs.trace_id.in_(chunk), *([] if plugin is None else [_runs.plugin == plugin])]
-        if remember:
-            rows = select(s.plugin_runs, literal(now(), Time)).where(*chosen)
-            connection.execute(
-                insert(s.HISTORY[s.plugin_runs]).from_select([*_runs.keys(), "replaced_at"], rows)
-            )
-        connection.execute(delete(s.plugin_runs).where(*chosen))
+        history = insert(s.HISTORY[s.plugin_runs])
+        connection.execute(
+            history.from_select([*_runs.keys(), "replaced_at"], rows.where(_runs.trace_id.in_(chunk)))
+        )
 
 
 def save_runs(
@@ -70,22 +70,21 @@ def save_runs(
         if head.ingested_at == by_id[head.id].stored_at
     ]
     ids = [head.id for head in heads]
-    earlier = {
-        (r.trace_id, r.plugin): r for r in select_in(connection, select(s.plugin_runs), _runs.trace_id, ids)
-    }
-    builder = RowBuilder()
+    set_of = run_sets.of_traces(connection, ids)
+    earlier = run_sets.load(connection, set_of.values())
+    by_set, builder = defaultdict(list), RowBuilder()
     for trace_id in ids:
-        analysis = by_id[trace_id]
+        analysis, old = by_id[trace_id], earlier[set_of.get(trace_id)]
         analysis.runs = [
             (planned, fingerprint, outcome)
             for planned, fingerprint, outcome in analysis.runs
-            if planned.name in forced or not _is_done(earlier.get((trace_id, planned.name)), fingerprint)
+            if planned.name in forced or not _is_done(old.get(planned.name), fingerprint)
         ]
-        builder.add_runs(trace_id, analysis)
-    tables = builder.tables()
-    if tables:
-        _make_room(connection, tables["plugin_runs"], earlier)
-        for table, columns in tables.items():
+        by_set[set_of.get(trace_id)].append((trace_id, analysis))
+        builder.add_results(trace_id, analysis)
+    if new := [(earlier[key], item) for key, members in by_set.items() for item in run_sets.shared(members)]:
+        _replace_runs(connection, new)
+        for table, columns in builder.tables().items():
             connection.bulk_insert(table, columns)
         refresh_verdicts(connection, ids)
         refresh_grades(connection, ids)
@@ -99,39 +98,42 @@ def save_runs(
     refresh_step_types(connection, relabelled)
 
 
-def _is_done(run: Row[Any] | None, fingerprint: str) -> bool:
+def _is_done(run: Run | None, fingerprint: str) -> bool:
     """Whether another job has stored this very run since ours began."""
     return run is not None and run.state != "failed" and run.fingerprint == fingerprint
 
 
-def _make_room(
-    connection: Connection, runs: dict[str, list[Any]], earlier: Mapping[tuple[int, str], Row[Any]]
-) -> None:
-    """Retire what the new runs replace, and note on each failed one which good run it leaves standing."""
-    results, replaced, repeated = (defaultdict[str, list[int]](list) for _ in range(3))
-    kept: list[tuple[Any, ...]] = []
-    for trace_id, plugin, state, fingerprint in zip(
-        runs["trace_id"], runs["plugin"], runs["state"], runs["fingerprint"], strict=True
-    ):
-        old = earlier.get((trace_id, plugin))
-        if old is None or state != "failed":
-            kept.append((None, None, None))
-        elif old.state == "failed":
-            kept.append((old.kept_version, old.kept_fingerprint, old.kept_state))
-        else:
-            kept.append((old.version, old.fingerprint, old.state))
-        if old is not None:
-            if state != "failed":
-                results[plugin].append(trace_id)
+def _replace_runs(connection: Connection, new: Sequence[tuple[Mapping[str, Run], RunSet]]) -> None:
+    """For sets of new runs, each with its traces' earlier ones: retire what they replace, and keep the rest."""
+    results, runs = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
+    merged = []
+    for earlier, item in new:
+        standing = dict(earlier)
+        for run in item.runs:
+            old = earlier.get(run.plugin)
+            standing[run.plugin] = _leaving(old, run) if old and run.state == "failed" else run
+            if old and run.state != "failed":
+                results[run.plugin] += item.traces
             # A plugin that fails every night must not fill the history with that.
-            fails_again = state == old.state == "failed" and fingerprint == old.fingerprint
-            (repeated if fails_again else replaced)[plugin].append(trace_id)
-    runs["kept_version"], runs["kept_fingerprint"], runs["kept_state"] = map(list, zip(*kept, strict=True))
+            if old and not (run.state == old.state == "failed" and run.fingerprint == old.fingerprint):
+                runs[run.plugin] += item.traces
+        merged.append(RunSet(item.traces, list(standing.values())))
     for plugin, ids in results.items():
         retire_results(connection, ids, plugin)
-    for remember, groups in ((True, replaced), (False, repeated)):
-        for plugin, ids in groups.items():
-            retire_runs(connection, ids, plugin, remember=remember)
+    for plugin, ids in runs.items():
+        retire_runs(connection, ids, plugin)
+    run_sets.remove(connection, [trace_id for item in merged for trace_id in item.traces])
+    tables = run_sets.as_tables(merged)
+    run_sets.insert(connection, tables[s.run_sets.name], tables[s.runs.name])
+
+
+def _leaving(old: Run, failed: Run) -> Run:
+    """The failed run, with a note of the good run whose results it leaves standing."""
+    if old.state == "failed":
+        return failed._replace(
+            kept_version=old.kept_version, kept_fingerprint=old.kept_fingerprint, kept_state=old.kept_state
+        )
+    return failed._replace(kept_version=old.version, kept_fingerprint=old.fingerprint, kept_state=old.state)
 
 
 def refresh_verdicts(connection: Connection, ids: Iterable[int]) -> None:

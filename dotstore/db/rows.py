@@ -9,11 +9,12 @@ from itertools import compress, repeat
 from operator import attrgetter, eq
 from typing import Any
 
+from dotstore.db import run_sets
 from dotstore.db.abbreviations import FROM_THE_LOG, USUAL, shortened
 from dotstore.db.result_tables import RESULT_TABLES, ResultTable
 from dotstore.db.tabulate import Tables, Tabulator, transposed
 from dotstore.db.types import now, plain, time_text
-from dotstore.model.clean import clean_json, dump_json
+from dotstore.model.clean import dump_json
 from dotstore.model.columns import Columns
 from dotstore.model.results import Status
 from dotstore.model.tool_call import ToolCall
@@ -23,6 +24,7 @@ from dotstore.pipeline.run import Analysis
 
 _PLAIN_FIELDS = [name for name, kind in FIELDS.items() if kind in (str, int, float) and name != "reward"]
 _plain_fields = attrgetter(*_PLAIN_FIELDS)
+_held = attrgetter(*(where.kind.field for where in RESULT_TABLES))
 [_STATUSES] = (where for where in RESULT_TABLES if where.kind.type is Status)
 
 
@@ -37,7 +39,7 @@ class RowBuilder:
         self._single: dict[str, list[dict[str, Any]]] = defaultdict(list)
         #: Each as (trace, plugin, position, result).
         self._results: dict[ResultTable, list[tuple[int, str | None, int, Any]]] = defaultdict(list)
-        self._options: dict[str, str] = {}
+        self._analyses: list[tuple[int, Analysis]] = []
         self._now = time_text(now())
 
     def tables(self) -> Tables:
@@ -46,7 +48,8 @@ class RowBuilder:
             for column in tables[name].keys() & USUAL[name].keys():
                 tables[name][column] = shortened(name, column, tables[name][column])
         tables |= {where.table.name: _result_columns(where, rows) for where, rows in self._results.items()}
-        return tables | {name: transposed(rows) for name, rows in self._single.items() if rows}
+        tables |= run_sets.as_tables(list(run_sets.shared(self._analyses)))
+        return tables | {name: transposed(rows) for name, rows in self._single.items()}
 
     def add_trace(self, index: int, analysis: Analysis, classifier: str) -> None:
         trace = analysis.analysed(classifier)
@@ -75,13 +78,13 @@ class RowBuilder:
             )
         if trace.statuses:
             self._add_results(_STATUSES, index, None, trace.statuses)
-        self._single["tool_calls"] += (
-            _call_row(index, *numbered) for numbered in enumerate(trace.tool_calls)
-        )
+        for position, call in enumerate(trace.tool_calls):
+            self._single["tool_calls"].append(_call_row(index, position, call))
         if notes := trace.annotations:
             times = [time_text(note.created_at) or self._now for note in notes]
             self._many["annotations"].add(notes, "node_id name value author", owner, created_at=times)
-        self.add_runs(index, analysis)
+        self.add_results(index, analysis)
+        self._analyses.append((index, analysis))
 
     def _add_head(self, index: int, logged: Trace, trace: Trace, classifier: str | None) -> None:
         has_entrypoints = trace.kind == "graph" or trace.entrypoints
@@ -111,27 +114,13 @@ class RowBuilder:
         head.update(zip(_PLAIN_FIELDS, _plain_fields(trace), strict=True))
         self._single["traces"].append(head)
 
-    def add_runs(self, index: int, analysis: Analysis) -> None:
-        for planned, fingerprint, outcome in analysis.runs:
-            if planned.name not in self._options:
-                self._options[planned.name] = dump_json({} if planned.fault else clean_json(planned.options))
-            run = {
-                "trace_id": index,
-                "plugin": planned.name,
-                "version": planned.plugin.version,
-                "options": self._options[planned.name],
-                "fingerprint": fingerprint,
-                "state": outcome.state,
-                "error": outcome.error,
-                "traceback": outcome.traceback,
-                "seconds": round(outcome.seconds * 1e6) / 1e6,  # Much quicker than rounding to digits.
-                "ran_at": self._now,
-            }
-            self._single["plugin_runs"].append(run)
-            if outcome.state == "ok" and outcome.results is not NO_RESULTS:
-                for where in RESULT_TABLES:
-                    if items := where.kind.of(outcome.results):
-                        self._add_results(where, index, planned.name, items)
+    def add_results(self, index: int, analysis: Analysis) -> None:
+        """Those of its new runs."""
+        for planned, _, outcome in analysis.runs:
+            if outcome.results is not NO_RESULTS:
+                held = _held(outcome.results)
+                for where, items in compress(zip(RESULT_TABLES, held, strict=True), held):
+                    self._add_results(where, index, planned.name, (items,) if where.kind.is_single else items)
 
     def _add_results(self, where: ResultTable, index: int, plugin: str | None, items: Sequence[Any]) -> None:
         if where.within and where.counter:

@@ -1,10 +1,12 @@
 """Load stored traces as the pipeline left them, to tell what is due and to go on from there."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
-from sqlalchemy import exists, func, select
+from sqlalchemy import Subquery, exists, func, select
 
+from dotstore.db import run_sets
 from dotstore.db import schema as s
 from dotstore.db.dialects import Connection
 from dotstore.db.load import load_annotations, load_logged, load_results
@@ -33,38 +35,74 @@ def load_analyses(
     }
     inputs = {name for planned in stage or () for name in planned.inputs}
     results = load_results(connection, ids, inputs) if inputs else {}
-    runs = s.plugin_runs.c
-    query = select(
-        runs.trace_id, runs.plugin, runs.state, runs.fingerprint, runs.kept_state, runs.kept_fingerprint
-    )
-    for trace_id, plugin, *run in select_in(connection, query, runs.trace_id, ids):
-        analyses[trace_id].recall(plugin, *run, results=results.get(trace_id, {}).get(plugin, NO_RESULTS))
+    set_of = run_sets.of_traces(connection, ids)
+    sets = run_sets.load(connection, set_of.values())
+    for trace_id, set_id in set_of.items():
+        analysis, found = analyses[trace_id], results.get(trace_id, {})
+        for name, run in sets[set_id].items():
+            kept = run.kept_state, run.kept_fingerprint
+            analysis.recall(name, run.state, run.fingerprint, *kept, results=found.get(name, NO_RESULTS))
     return list(analyses.values())
 
 
-def distinct_analyses(connection: Connection) -> Iterator[tuple[Analysis, int]]:
-    """Each distinct set of runs, with how many traces have it. Only annotated traces differ one by one."""
-    runs, traces = s.plugin_runs.c, s.traces.c
-    parts = [
+def _states() -> Subquery:
+    """Each set of runs, with all that tells whether it is due as one text."""
+    runs = s.runs.c
+    run: Any = runs.plugin
+    for part in (
         runs.state,
         runs.fingerprint,
         func.coalesce(runs.kept_state, ""),
         func.coalesce(runs.kept_fingerprint, ""),
-    ]
-    run: Any = runs.plugin
-    for part in parts:
+    ):
         run = run + " " + part
-    summary = select(func.aggregate_strings(run, ",")).where(runs.trace_id == traces.id).scalar_subquery()
-    plain = (
-        select(summary.label("runs"))
-        .where(~exists().where(s.annotations.c.trace_id == traces.id))
-        .select_from(s.traces)
+    return (
+        select(runs.run_set, func.aggregate_strings(run, ",").label("state"))
+        .group_by(runs.run_set)
         .subquery()
     )
-    for text, count in connection.execute(select(plain.c.runs, func.count()).group_by(plain.c.runs)).all():
-        analysis = Analysis(Trace())
-        for item in text.split(",") if text else ():
-            analysis.recall(*item.split(" "))
-        yield analysis, count
-    for chunk in chunks(connection.execute(select(s.annotations.c.trace_id).distinct()).scalars().all()):
+
+
+def _recalled(state: str | None) -> Analysis:
+    analysis = Analysis(_NOTHING)
+    for item in state.split(",") if state else ():
+        analysis.recall(*item.split(" "))
+    return analysis
+
+
+def distinct_analyses(connection: Connection) -> Iterator[tuple[Analysis, int]]:
+    """Each distinct state of runs, with how many traces have it. Only annotated traces differ one by one."""
+    states, pointers, notes = _states(), s.run_sets.c, s.annotations.c
+    plain = select(pointers.run_set, func.count().label("traces")).where(
+        ~exists().where(notes.trace_id == pointers.trace_id)
+    )
+    counts = plain.group_by(pointers.run_set).subquery()
+    query = select(states.c.state, func.sum(counts.c.traces)).where(states.c.run_set == counts.c.run_set)
+    annotated = connection.scalars(select(notes.trace_id).distinct()).all()
+    rest = (connection.scalar(select(func.count()).select_from(s.traces)) or 0) - len(annotated)
+    for state, count in connection.execute(query.group_by(states.c.state)).all():
+        rest -= int(count)
+        yield _recalled(state), int(count)
+    yield _recalled(None), rest
+    for chunk in chunks(annotated):
         yield from ((analysis, 1) for analysis in load_analyses(connection, chunk))
+
+
+def maybe_due(connection: Connection, is_due: Callable[[Analysis], bool], classifier: str) -> set[int]:
+    """The traces that are worth a closer look, from one look at each distinct state of runs.
+
+    They are those in a due state, with no runs, with annotations, or with another classifier.
+    """
+    traces, pointers = s.traces.c, s.run_sets.c
+    is_due_state = cache(lambda state: is_due(_recalled(state)))
+    states = connection.execute(select(_states()).execution_options(yield_per=5000))
+    sets = [set_id for set_id, state in states if is_due_state(state)]
+    found = {
+        trace_id for (trace_id,) in select_in(connection, select(pointers.trace_id), pointers.run_set, sets)
+    }
+    odd = (traces.classifier != classifier) | ~exists().where(pointers.trace_id == traces.id)
+    untyped = traces.classifier.is_(None) & exists().where(
+        s.plugin_runs.c.trace_id == traces.id, s.plugin_runs.c.plugin == classifier
+    )
+    found.update(connection.scalars(select(traces.id).where(odd | untyped)))
+    return found.union(connection.scalars(select(s.annotations.c.trace_id).distinct()))

@@ -50,10 +50,10 @@ def _by_trace(name: str, *items: Any, then: tuple[str, ...] = ()) -> Table:
     return Table(name, metadata, _required("trace_id", BigInteger), *items, Index(None, "trace_id", *then))
 
 
-def _where_given(name: str, column: str) -> Index:
-    """An index that costs nothing for the many rows in which its column is NULL."""
-    given = text(f"{column} is not null")
-    return Index(name, column, sqlite_where=given, postgresql_where=given)
+def _partial_index(column: str, test: str) -> Index:
+    """On `_traces`. It costs nothing for the many rows that fail the test."""
+    condition = text(f"{column} {test}")
+    return Index(f"ix_traces_{column}", column, sqlite_where=condition, postgresql_where=condition)
 
 
 #: Behind the view `traces`: see `problems`. Its key and indexes keep the names of the first format.
@@ -108,8 +108,9 @@ traces = _numbered(
     Index("ix_traces_digest", "digest", unique=True),
     Index("ix_traces_problem_key", "problem_key"),
     Index("ix_traces_record_hash", "record_hash"),
-    _where_given("ix_traces_episode", "episode"),
-    _where_given("ix_traces_problem_hash", "problem_hash"),
+    _partial_index("episode", "is not null"),
+    _partial_index("problem_hash", "is not null"),
+    _partial_index("characters", "is null"),
 )
 
 problems = Table("_problems", metadata, _required("hash", Hash), _required("text", Text), PrimaryKey("hash"))
@@ -257,24 +258,45 @@ candidates = _keyed(
     Column("correct", Boolean),
 )
 
-plugin_runs = _keyed(
-    "plugin_runs",
-    ("trace_id", "plugin"),
-    _required("trace_id", BigInteger),
-    _required("plugin", Text),
-    _required("version", Text),
-    _required("options", Json),
-    _required("fingerprint", Text),
-    _required("state", Text),
-    Column("error", Text),
-    _required("seconds", Double),
-    _required("ran_at", Time),
-    # On a failed run: the earlier good run whose results still stand.
-    Column("kept_version", Text),
-    Column("kept_fingerprint", Text),
-    Column("kept_state", Text),
-    Column("traceback", Text, info=_ADDED),
+
+def _run() -> list[Column[Any]]:
+    return [
+        _required("plugin", Text),
+        _required("version", Text),
+        _required("options", Json),
+        _required("fingerprint", Text),
+        _required("state", Text),
+        Column("error", Text),
+        _required("seconds", Double),
+        _required("ran_at", Time),
+        # On a failed run: the earlier good run whose results still stand.
+        Column("kept_version", Text),
+        Column("kept_fingerprint", Text),
+        Column("kept_state", Text),
+        Column("traceback", Text, info=_ADDED),
+    ]
+
+
+#: Behind the view `plugin_runs`: see `run_sets`. The key keeps the name of the first format.
+runs = Table(
+    "_runs",
+    metadata,
+    _required("run_set", BigInteger),
+    *_run(),
+    PrimaryKey("run_set", "plugin", name="pk_plugin_runs"),
+    sqlite_with_rowid=False,
 )
+
+run_sets = _keyed(
+    "_run_sets",
+    ("trace_id",),
+    _required("trace_id", BigInteger),
+    _required("run_set", BigInteger),
+    Index(None, "run_set"),
+)
+
+#: That view, for reading.
+plugin_runs = Table("plugin_runs", MetaData(), _required("trace_id", BigInteger), *_run())
 
 annotations = _numbered(
     "annotations",
@@ -380,7 +402,11 @@ def _history_of(table: Table) -> Table:
 
 
 #: Each table of plugins' rows, with the table to which replaced rows move.
-HISTORY = {table: _history_of(table) for table in list(metadata.tables.values()) if "plugin" in table.c}
+HISTORY = {
+    table: _history_of(table)
+    for table in [*metadata.tables.values(), plugin_runs]
+    if "plugin" in table.c and table is not runs
+}
 
 #: Every table whose rows belong to a trace.
 PER_TRACE = [table for table in metadata.tables.values() if "trace_id" in table.c]

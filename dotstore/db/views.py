@@ -28,6 +28,8 @@ _TRACES = "select {} from _traces t".format(
     )
 )
 
+_PLUGIN_RUNS = f"select {', '.join(schema.plugin_runs.c.keys())} from _run_sets join _runs using (run_set)"
+
 _ORIGINS = """
     select t.id as trace_id, s.id as source_id, s.path, o.place
     from _origins o join _traces t on t.digest = o.digest join sources s on s.id = o.source_id"""
@@ -132,6 +134,7 @@ def definitions(connection: Connection) -> dict[str, str]:
     week = connection.week("coalesce(t.created_at, t.ingested_at)")
     return {
         "traces": _TRACES,
+        "plugin_runs": _PLUGIN_RUNS,
         "edges": _edges("_edges"),
         "labels": _labels("_labels"),
         "edges_history": _edges("_edges_history", "version, fingerprint, replaced_at"),

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from dotstore.db import problems
+from dotstore.db import problems, run_sets
 from dotstore.db import schema as s
 from dotstore.db.dialects import Connection
 from dotstore.db.statements import select_in
@@ -36,7 +36,9 @@ def insert_traces(
         columns[name] = [heads[index][name] for index in order]
     problems.set_apart(connection, columns)
     connection.bulk_insert(s.traces.name, columns)
-    for table in tables.keys() - {"traces"}:
+    for table in tables.keys() - {"traces", s.run_sets.name, s.runs.name}:
         if (columns := with_ids(tables[table], ids))["trace_id"]:
             connection.bulk_insert(table, columns)
+    if s.runs.name in tables:
+        run_sets.insert(connection, with_ids(tables[s.run_sets.name], ids), tables[s.runs.name])
     return ids

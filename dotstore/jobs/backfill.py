@@ -11,7 +11,7 @@ from dotstore.db import history, transcripts
 from dotstore.db import schema as s
 from dotstore.db.dialects import Database, database_at
 from dotstore.db.load import load_logged
-from dotstore.db.runs import load_analyses
+from dotstore.db.runs import load_analyses, maybe_due
 from dotstore.db.statements import chunks, select_in, transact
 from dotstore.jobs.receipt import AnalysisReceipt
 from dotstore.jobs.transcripts import Rereader, with_transcripts
@@ -58,8 +58,14 @@ def due_batches(
     Those that failed before come last, or they would use up `max_failures` on every run before the rest had a turn.
     """
     quick = stage is None
-    stage = task.stages()[0] if stage is None else stage
+    plugins = task.stages()[0] if stage is None else stage
     classifier = task.config.plan.classifier
+    if len(ids) > BATCH_TRACES:  # For a few, a look at the whole store would cost more than it saves.
+        with database.reading() as connection:
+            found = maybe_due(
+                connection, lambda analysis: bool(analysis.rehearse(plugins, task.force)), classifier
+            )
+        ids = [trace_id for trace_id in ids if trace_id in found]
     untried: list[tuple[int, int]] = []
     failed: list[tuple[int, int]] = []
     query = select(s.traces.c.id, s.traces.c.node_count, s.traces.c.classifier)
@@ -70,8 +76,8 @@ def due_batches(
         for analysis in analyses:
             head = heads[analysis.trace.id]
             switched = quick and head.classifier != classifier and classifier in analysis.held
-            queue = failed if any(planned.name in analysis.failed for planned in stage) else untried
-            if analysis.rehearse(stage, task.force) or switched:
+            queue = failed if any(planned.name in analysis.failed for planned in plugins) else untried
+            if analysis.rehearse(plugins, task.force) or switched:
                 queue.append((head.id, head.node_count))
     return batched([*untried, *failed], BATCH_TRACES)
 

@@ -44,10 +44,6 @@ class ResultKind:
     #: Equal ones count once.
     is_distinct: bool
 
-    def of(self, results: Results) -> Sequence[Any]:
-        held = getattr(results, self.field)
-        return (() if held is None else (held,)) if self.is_single else held
-
     def pack(self, items: Sequence[Any]) -> Any:
         """The value for its field in `Results`."""
         return items[0] if self.is_single else items

@@ -1,4 +1,7 @@
-"""Grades, outlines, tool calls, groups and tracebacks. `traces` becomes a view, so that a long prompt is kept once."""
+"""Grades, outlines, tool calls, groups and tracebacks.
+
+`traces` and `plugin_runs` become views, so that a long prompt, and runs that are alike, are kept once.
+"""
 
 import sqlalchemy as sa
 from alembic import op
@@ -16,6 +19,7 @@ def _required(name, kind):
 def upgrade() -> None:
     for table in ("plugin_runs", "plugin_runs_history"):
         op.add_column(table, sa.Column("traceback", sa.Text))
+    _share_runs()
     _extend_traces()
     _add_results("grades", ("trace_id", "plugin"), _grade)
     _add_results("segments", ("trace_id", "plugin", "position"), _segment)
@@ -70,9 +74,28 @@ def _extend_traces() -> None:
                then 'annotation' else 'log' end
            where correct is not null"""
     )
-    for name in ("episode", "problem_hash"):
-        given = sa.text(f"{name} is not null")
-        op.create_index(f"ix_traces_{name}", "_traces", [name], sqlite_where=given, postgresql_where=given)
+    for name, test in {
+        "episode": "is not null",
+        "problem_hash": "is not null",
+        "characters": "is null",
+    }.items():
+        where = sa.text(f"{name} {test}")
+        op.create_index(f"ix_traces_{name}", "_traces", [name], sqlite_where=where, postgresql_where=where)
+
+
+def _share_runs() -> None:
+    """Each trace's runs become a set of its own, so that no row has to move."""
+    op.rename_table("plugin_runs", "_runs")
+    op.execute("alter table _runs rename column trace_id to run_set")
+    op.create_table(
+        "_run_sets",
+        _required("trace_id", sa.BigInteger),
+        _required("run_set", sa.BigInteger),
+        sa.PrimaryKeyConstraint("trace_id", name="pk__run_sets"),
+        sqlite_with_rowid=False,
+    )
+    op.execute("insert into _run_sets select distinct run_set, run_set from _runs")
+    op.create_index("ix__run_sets_run_set", "_run_sets", ["run_set"])
 
 
 def _grade():

@@ -142,3 +142,19 @@ def test_two_jobs_give_the_same_rows_as_one(start, store, url, new_url, opened):
     opened(serial).analyze(classifier="hybrid")
     start(url, "analyze", "--classifier", "hybrid", "--jobs", 2).finish()
     assert by_digest(store) == by_digest(opened(serial))
+
+
+def test_among_many_traces_just_those_that_are_due_are_found(opened, url, log, tiny_batches):
+    def counting(version):
+        return dotstore.Analyzer("count", version, lambda trace: None, uses="annotations")
+
+    store = opened(url, counting("1"))
+    store.ingest(write(log, chains(8)), without="all", with_=["count"])
+    store.ingest(write(log.with_name("bare.jsonl"), chains(8, 10)), without="all")
+    store.annotate(3, {"remark": "Odd."})
+    assert store.analyze(only=["count"]).ran == 3
+    assert store.analyze(only=["count"]).ran == 0
+    assert opened(url, counting("2")).analyze(only=["count"], where="id > 4").ran == 6
+    assert column(store, "select version from plugin_runs order by trace_id") == [*"1111222222"]
+    store.delete(where="id > 0")
+    assert count(store, "_runs") == count(store, "_run_sets") == 0

@@ -137,7 +137,7 @@ def test_a_backup_is_one_whole_file_and_never_overwrites(cli, filled, opened, tm
     [
         ("delete from nodes where trace_id = 2 and node_id = 1", "node_count differs"),
         ("delete from _traces where id = 2", "nodes: the trace is missing"),
-        ("delete from plugin_runs where plugin = 'rules'", "labels: the plugin's run is missing"),
+        ("delete from _runs where plugin = 'rules'", "labels: the plugin's run is missing"),
         ("delete from _records", "the source record is missing"),
         ("update _records set body = substr(body, 1, 20)", "is damaged"),
         ("drop index ix_traces_digest", "traces has no ix_traces_digest"),

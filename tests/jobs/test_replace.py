@@ -20,6 +20,7 @@ def reader(version, steps):
 
 def test_with_nothing_to_improve_it_changes_no_trace(store, log):
     store.ingest(write_mixed(log.parent), **RULES)
+    store.analyze()  # One trace was regraded.
     before = exactly(store)
     store.ingest(log.parent, replace=True)
     after = exactly(store)

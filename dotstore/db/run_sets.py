@@ -1,0 +1,137 @@
+"""Plugins' runs, behind the view `plugin_runs`.
+
+Most traces of a batch have the same runs, so each trace points to a set of runs that they share. That spares a row for
+every trace and plugin, and lets one look at a set tell whether all of its traces are due. A set is never changed: a
+trace with a new run points to a new set.
+"""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Text, cast, delete, exists, select
+
+from dotstore.db import schema as s
+from dotstore.db.dialects import Connection
+from dotstore.db.statements import execute_in, select_in
+from dotstore.db.tabulate import ColumnLists, Tables
+from dotstore.db.types import now, time_text
+from dotstore.model.clean import clean_json, dump_json
+from dotstore.pipeline.run import Analysis
+
+#: A run that takes this long keeps its own time. Quicker ones in one set are each given their mean.
+_TIMED_FROM_SECONDS = 0.01
+
+_runs, _pointers = s.runs.c, s.run_sets.c
+
+
+class Run(NamedTuple):
+    """A row of `_runs`, in plain values."""
+
+    plugin: str
+    version: str
+    options: str
+    fingerprint: str
+    state: str
+    error: str | None
+    traceback: str | None
+    seconds: float
+    ran_at: str | None
+    kept_version: str | None = None
+    kept_fingerprint: str | None = None
+    kept_state: str | None = None
+
+
+class RunSet(NamedTuple):
+    traces: Sequence[int]
+    runs: Sequence[Run]
+
+
+def shared(analyses: Iterable[tuple[int, Analysis]]) -> Iterator[RunSet]:
+    """The new runs of these traces, once for all those that ran alike."""
+    alike = defaultdict(list)
+    for trace, analysis in analyses:
+        key = [
+            (
+                planned.name,
+                fingerprint,
+                x.state,
+                x.error,
+                x.traceback,
+                x.seconds >= _TIMED_FROM_SECONDS and x.seconds,
+            )
+            for planned, fingerprint, x in analysis.runs
+        ]
+        if key:
+            alike[tuple(key)].append((trace, analysis.runs))
+    moment = time_text(now())
+    for members in alike.values():
+        traces, lists = zip(*members, strict=True)
+        runs = []
+        for of_plugin in zip(*lists, strict=True):
+            planned, fingerprint, (state, _, error, _, traceback) = of_plugin[0]
+            options = dump_json({} if planned.fault else clean_json(planned.options))
+            seconds = round(sum(run[2].seconds for run in of_plugin) / len(traces), 6)
+            version = planned.plugin.version
+            runs.append(
+                Run(planned.name, version, options, fingerprint, state, error, traceback, seconds, moment)
+            )
+        yield RunSet(traces, runs)
+
+
+def as_tables(sets: Sequence[RunSet]) -> Tables:
+    """Here `run_set` is a set's index, for which `insert` puts in an id."""
+    if not sets:
+        return {}
+    pointers = sorted((trace, number) for number, item in enumerate(sets) for trace in item.traces)
+    runs = [(number, *run) for number, item in enumerate(sets) for run in item.runs]
+    return {
+        s.run_sets.name: _by_column(("trace_id", "run_set"), pointers),
+        s.runs.name: _by_column(("run_set", *Run._fields), runs),
+    }
+
+
+def _by_column(names: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> ColumnLists:
+    return dict(zip(names, map(list, zip(*rows, strict=True)), strict=True))
+
+
+def insert(connection: Connection, pointers: ColumnLists, runs: ColumnLists) -> None:
+    """Only the sets that are pointed to. Ids are random, so that writers need not agree on them."""
+    if not pointers["trace_id"]:
+        return
+    first, used = secrets.randbelow(2**62), set(pointers["run_set"])
+    rows = [(first + number, *run) for number, *run in zip(*runs.values(), strict=True) if number in used]
+    connection.bulk_insert(s.runs.name, _by_column(list(runs), rows))
+    connection.bulk_insert(
+        s.run_sets.name, pointers | {"run_set": [first + number for number in pointers["run_set"]]}
+    )
+
+
+def of_traces(connection: Connection, ids: Iterable[int]) -> dict[int, int]:
+    """By trace, the id of its set. A trace on which nothing has run has none."""
+    return dict(map(tuple, select_in(connection, select(s.run_sets), _pointers.trace_id, ids)))
+
+
+def load(connection: Connection, set_ids: Iterable[int]) -> Mapping[int | None, dict[str, Run]]:
+    """By set and plugin."""
+    columns = (cast(_runs.options, Text) if name == "options" else _runs[name] for name in Run._fields)
+    sets: dict[int | None, dict[str, Run]] = defaultdict(dict)
+    for set_id, *values in select_in(
+        connection, select(_runs.run_set, *columns), _runs.run_set, set(set_ids)
+    ):
+        run = Run(*values)
+        sets[set_id][run.plugin] = run._replace(ran_at=time_text(values[Run._fields.index("ran_at")]))
+    return sets
+
+
+def remove(connection: Connection, ids: Sequence[int]) -> None:
+    """Leave these traces with no runs, and drop the sets that were theirs alone."""
+    sets = set(of_traces(connection, ids).values())
+    execute_in(connection, delete(s.run_sets), _pointers.trace_id, ids)
+    execute_in(
+        connection,
+        delete(s.runs).where(~exists().where(_pointers.run_set == _runs.run_set)),
+        _runs.run_set,
+        sets,
+    )
