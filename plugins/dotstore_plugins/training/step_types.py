@@ -24,7 +24,7 @@ _HELD_OUT, _LEAST_HELD_OUT_STEPS = 5, 50
 _USUAL_TEMPERATURE = 1.3
 
 
-def fit(windows: Sequence[Window], start: Network | None = None) -> Network:
+def fit(windows: Sequence[Window], start: Network | None = None, calibrate: bool = True) -> Network:
     """A model trained from nothing, or onward from `start`. The same windows give the same model."""
     windows = [window for window in windows if any(window.labels or ())]
     used = {label for window in windows for step in window.labels or () for label in step}
@@ -43,7 +43,7 @@ def fit(windows: Sequence[Window], start: Network | None = None) -> Network:
     kept = [window for window in windows if not _is_held_out(window)]
     held_out = [window for window in windows if _is_held_out(window)]
     temperature = _USUAL_TEMPERATURE
-    if min(_labelled_steps(kept), _labelled_steps(held_out)) >= _LEAST_HELD_OUT_STEPS:
+    if calibrate and min(_labelled_steps(kept), _labelled_steps(held_out)) >= _LEAST_HELD_OUT_STEPS:
         temperature = _best_temperature(_train(kept, examples, labels, start), held_out)
     return replace(_train(windows, examples, labels, start), temperature=temperature)
 
