@@ -6,6 +6,8 @@ from .compare.align import Block as Block
 from .compare.align import align as align
 from .compare.drift import drift as drift
 from .compare.index import SignatureIndex as SignatureIndex
+from .compare.parting import Parting as Parting
+from .compare.parting import partings as partings
 from .compare.phrases import drift_words as drift_words
 from .compare.similar import similar as similar
 from .compare.simstruct import Similarity as Similarity

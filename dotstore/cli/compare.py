@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import click
 
 import dotstore
-from dotstore.cli.alignment import print_alignment, print_parting
+from dotstore.cli.alignment import print_alignment, print_parting, print_partings
 from dotstore.cli.context import App, pass_app
 from dotstore.cli.options import format_option, names_option, sample_option, together, where_option
 from dotstore.cli.output import fail, note, print_object, print_rows, say
@@ -55,6 +55,7 @@ def compare(
             result["sensitivity"] = similarity.sensitivity()
         if align:
             result["alignment"] = [asdict(block) for block in dotstore.align(first, second)]
+            result["partings"] = [asdict(parting) for parting in dotstore.partings(first, second)]
         print_object(result, output_format)
         return
     weights = dict(zip(PARTS, checked_weights(**scoring), strict=True))
@@ -74,6 +75,7 @@ def compare(
         note(f"No alignment: {error}")
     else:
         (print_alignment if align else print_parting)(first, second, blocks)
+    print_partings(first, second)
 
 
 @click.command()

@@ -50,6 +50,7 @@ def plot(
 
     \b
     steps             the share of each step type, --by model
+    outlines          the attempts, checks and answers of many traces, --by model
     confusion LABELS  a classifier's confusion matrix on labelled steps
     similarity        SimStruct of every pair of traces
     graph TRACE       a trace's dependency graph

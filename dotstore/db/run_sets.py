@@ -5,7 +5,7 @@ every trace and plugin, and lets one look at a set tell whether all of its trace
 trace with a new run points to a new set.
 """
 
-import secrets
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -97,10 +97,10 @@ def _by_column(names: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> ColumnL
 
 
 def insert(connection: Connection, pointers: ColumnLists, runs: ColumnLists) -> None:
-    """Only the sets that are pointed to. Ids are random, so that writers need not agree on them."""
+    """Only the sets that are pointed to. Ids come from the clock, and two writers that clash try again."""
     if not pointers["trace_id"]:
         return
-    first, used = secrets.randbelow(2**62), set(pointers["run_set"])
+    first, used = time.time_ns(), set(pointers["run_set"])
     rows = [(first + number, *run) for number, *run in zip(*runs.values(), strict=True) if number in used]
     connection.bulk_insert(s.runs.name, _by_column(list(runs), rows))
     connection.bulk_insert(

@@ -28,7 +28,9 @@ _TRACES = "select {} from _traces t".format(
     )
 )
 
-_PLUGIN_RUNS = f"select {', '.join(schema.plugin_runs.c.keys())} from _run_sets join _runs using (run_set)"
+# CROSS JOIN keeps SQLite's rows in the order of their traces.
+_PLUGIN_RUNS = f"""
+    select {", ".join(schema.plugin_runs.c.keys())} from _run_sets p cross join _runs r where r.run_set = p.run_set"""
 
 _ORIGINS = """
     select t.id as trace_id, s.id as source_id, s.path, o.place

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 #: Each kind, which is also its module's name, with what it is drawn from.
 _KINDS: Mapping[str, tuple[type, ...]] = {
     "steps": (Store,),
+    "outlines": (Store,),
     "confusion": (Mapping,),
     "similarity": (Store,),
     "graph": (Store, Trace),

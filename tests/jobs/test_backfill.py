@@ -144,7 +144,9 @@ def test_two_jobs_give_the_same_rows_as_one(start, store, url, new_url, opened):
     assert by_digest(store) == by_digest(opened(serial))
 
 
-def test_among_many_traces_just_those_that_are_due_are_found(opened, url, log, tiny_batches):
+def test_among_many_traces_just_those_that_are_due_are_found(opened, new_url, dialect, log):
+    url = new_url(dialect)
+
     def counting(version):
         return dotstore.Analyzer("count", version, lambda trace: None, uses="annotations")
 
