@@ -150,7 +150,7 @@ def _redacted(calls: Sequence[ToolCall]) -> tuple[ToolCall, ...]:
 
 def problem_among(messages: Sequence[Mapping[str, Any]]) -> str | None:
     """The user's last words."""
-    asked = next(filter(is_question, reversed(messages)), {})
+    asked: Mapping[str, Any] = next(filter(is_question, reversed(messages)), {})
     problem: str | None = coerce("problem", asked.get("content"))
     return problem
 

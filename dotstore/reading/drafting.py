@@ -89,9 +89,8 @@ class Drafter:
         content, size = _content(graph, steps, joined, reasoning, reply)
         record_id = None if sample.record_id is None else str(sample.record_id)
         calls = tuple(sample.tool_calls)
-        if (
-            calls and record_id is None and not reasoning and sample.prose is None
-        ):  # Nothing else would tell two such turns apart.
+        # Only its calls tell such a turn from another, unless they were written in its text.
+        if calls and record_id is None and not reasoning and sample.prose is None:
             content = {"text": content, "calls": [(call.name, call.arguments) for call in calls]}
         key = identity.sample_key(content, fields, record_id)
         if sample.added:

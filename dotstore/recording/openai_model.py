@@ -3,13 +3,13 @@
 import base64
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, cast
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from dotstore.errors import ReadError, UsageError, import_extra
-from dotstore.hooks.reader import Reader, Record
+from dotstore.hooks.reader import Reader, Record, Sample
 from dotstore.hooks.registry import load_registry
 from dotstore.recording import run_log
 from dotstore.recording.calls import ModelError, Reply
@@ -145,7 +145,7 @@ def _reply(body: Any, model: str, temperature: float | None) -> Reply:
     """Raises `ReadError` for a call that failed, and `LookupError` for what is no chat completion."""
     if not body.get("error") and not body["choices"]:
         return Reply("", model=model, temperature=temperature)
-    sample, *_ = _chat_reader().read(Record({"object": "chat.completion", **body}))
+    sample, *_ = cast("Iterable[Sample]", _chat_reader().read(Record({"object": "chat.completion", **body})))
     fields = sample.fields
     if "error" in sample.meta or fields.get("finish_reason") == "error":
         raise ReadError(f"the request failed part-way: {sample.meta.get('error', 'no cause is given')}")

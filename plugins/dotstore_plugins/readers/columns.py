@@ -118,9 +118,8 @@ class Row:
         if is_time and not _LIKE_A_DATE.search(str(fields["created_at"])):
             fields["meta.time"] = fields.pop("created_at")  # It is a duration.
         if "sample" in fields and not columns["sample"].startswith(DECLARED):
-            number = str(
-                fields.pop("sample")
-            )  # The name is also used for text, and for a trainer's progress.
+            # The name is also used for text, and for a trainer's progress through an epoch.
+            number = str(fields.pop("sample")).strip().removesuffix(".0")
             fields |= {"sample": number} if number.isdecimal() else {}
         if "usage" in values or "completion_tokens_details" in values:
             details = present({"completion_tokens_details": values.get("completion_tokens_details")})

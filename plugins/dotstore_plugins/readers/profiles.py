@@ -41,11 +41,19 @@ class Profile:
     warning: str | None
 
     def recognises(self, record: Record) -> bool:
-        if not all(_has(record.value, path) for path in self.keys):
+        value = self._respelled(record.value)
+        if not all(_has(value, path) for path in self.keys):
             return False
         if self._maps_text and not record.mapped.keys().isdisjoint(TEXTS):  # The user says where it is.
             return False
-        return self.when is None or bool(_evaluate(self.when, record.value))
+        return self.when is None or bool(_evaluate(self.when, value))
+
+    def _respelled(self, value: Any) -> Any:
+        """A row whose header a spreadsheet put in capitals, with the profile's own spelling of its keys."""
+        if not isinstance(value, dict) or self.keys[0][0] in value:
+            return value
+        own = {path[0].lower(): path[0] for path in self.keys}
+        return {own.get(name.lower(), name.lower()): held for name, held in value.items()}
 
     @property
     def _maps_text(self) -> bool:
@@ -56,6 +64,7 @@ class Profile:
             raise ReadError("this is not a row: it has no columns")
         if self.warning:
             record.warn(self.warning)
+        record = replace(record, value=self._respelled(record.value))
         scope = {**record.parent, **record.value}
         values = {target: _evaluate(expression, scope) for target, expression in self.expressions.items()}
         values |= _graded(values.pop("grade")) if "grade" in values else {}
@@ -96,7 +105,7 @@ def _graded(grade: Any) -> dict[str, Any]:
 
 def _expressions(table: Mapping[str, Any]) -> dict[str, Any]:
     """TOML makes a table of `meta.seed = ...`."""
-    found = {}
+    found: dict[str, Any] = {}
     for name, value in table.items():
         if name in ("meta", "added") and isinstance(value, dict):
             found |= {f"{name}.{key}": expression for key, expression in value.items()}
@@ -114,7 +123,7 @@ def _reader(name: str, table: Mapping[str, Any], priority: int) -> Reader:
         profile.read,
         recognises=profile.recognises,
         description=table.get("description", ""),
-        keys=keys[0][:1],
+        keys=(keys[0][0], keys[0][0].title(), keys[0][0].upper()),
         priority=table.get("priority", priority),
     )
 

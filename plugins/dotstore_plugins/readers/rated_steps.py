@@ -69,13 +69,21 @@ def _read_prm800k(record: Record) -> Iterator[Sample]:
     fields = {
         "problem": question["problem"],
         "expected": question.get("ground_truth_answer"),
-        "answer": question.get("pre_generated_answer"),
+        "answer": question.get("pre_generated_answer") or _answer_in(rated[-1] if rated else {}),
         "created_at": row.get("timestamp"),
     }
     meta = {name: value for name, value in row.items() if name not in ("question", "label", "timestamp")}
     yield Sample(
         graph=graph, fields=fields, meta=small(meta | {"outcome": row["label"].get("finish_reason")})
     )
+
+
+def _answer_in(step: dict[str, Any]) -> str | None:
+    """What the chosen completion of a last step has under its heading `# Answer`."""
+    chosen = step.get("chosen_completion")
+    text = dig(step, "completions", chosen, "text") if isinstance(chosen, int) else None
+    _, is_stated, answer = str(text).rpartition("# Answer")
+    return answer.strip() if is_stated else None
 
 
 def _rating_of(text: str, step: dict[str, Any]) -> Any:
@@ -89,7 +97,9 @@ def _choices_tree(problem: str, rated: list[dict[str, Any]]) -> Trace:
     """Every step that was offered, each growing from the one that the rater went on with."""
     nodes, edges, parent = [Node(1, problem, "problem")], [], 1
     for step in rated:
-        offered = [(one, {}) for one in mappings(step.get("completions"))]
+        offered: list[tuple[dict[str, Any], dict[str, str]]] = [
+            (one, {}) for one in mappings(step.get("completions"))
+        ]
         chosen = step.get("chosen_completion")
         if written := step.get("human_completion"):
             chosen = len(offered) if chosen is None else chosen

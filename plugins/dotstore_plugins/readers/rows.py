@@ -70,7 +70,12 @@ def _added(row: Row, sample: Sample, record: Record) -> dict[str, Any]:
         if parts and is_prompt(row.take("problem")):  # It is all that the model was given.
             parts = {}
     problem = sample.fields.get("problem")
-    if parts and isinstance(problem, str) and (whole := whole_problem(problem, parts)) != problem:
+    if (
+        parts
+        and isinstance(problem, str)
+        and problem.strip()
+        and (whole := whole_problem(problem, parts)) != problem
+    ):
         added["problem"] = whole
     return added
 

@@ -125,6 +125,11 @@ def test_a_trainers_step_leaves_the_digest_as_it_was(read):
     assert read([rollout | {"step": 4}])[0].digest == read([rollout])[0].digest
 
 
+def test_a_tools_table_is_known_with_its_header_in_capitals(read):
+    [trace] = read(f"STEP,INPUT,OUTPUT,SCORE,TRIAL\n4,{QUESTION},{THOUGHT},1,2.0\n", "log.csv")
+    assert values(trace, "format checkpoint sample") == ("verl", 4, 2)
+
+
 def test_an_agents_step_is_no_checkpoint(read):
     assert read([{"step": 4, "prompt": QUESTION, "response": TAGGED}])[0].checkpoint is None
 

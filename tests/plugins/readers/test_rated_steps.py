@@ -27,13 +27,13 @@ def test_the_steps_that_a_prm800k_rater_chose_among_are_a_tree(ingest, scratch_s
     rated = [
         offered(("Bad.", -1), ("Good.", 1), chosen=1),
         offered(("Worse.", -1), chosen=None, human={"text": "Mine."}),
-        offered(("Done.", 1)),
+        offered(("Done.\n\n# Answer\n\n77", 1)),
     ]
     [warning] = ingest([{"question": {"problem": QUESTION}, "label": {"steps": rated}}]).warnings
     trace = scratch_store.get(1)
     assert [(edge.src, edge.dst) for edge in trace.edges] == [(1, 2), (1, 3), (3, 4), (3, 5), (5, 6)]
     assert [node.status for node in trace.nodes[1:5]] == ["invalidated", "validated", "invalidated", None]
-    assert trace.nodes[4].meta == {"author": "human"}
+    assert (trace.nodes[4].meta, trace.answer) == ({"author": "human"}, "77")
     assert "a rater wrote" in warning
 
 
