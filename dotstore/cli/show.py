@@ -10,6 +10,7 @@ import click
 import dotstore
 from dotstore.builtin_names import OUTLINE
 from dotstore.cli.context import App, pass_app
+from dotstore.cli.episode_text import print_episode
 from dotstore.cli.options import format_option
 from dotstore.cli.output import print_object, print_rows
 from dotstore.cli.trace_text import TraceText
@@ -33,14 +34,24 @@ def _parse_steps(_context: click.Context, _option: click.Parameter, value: str |
 @click.argument("trace_id", metavar="TRACE")
 @click.option("--outline", is_flag=True, help="Show its attempts, checks and answers in place of its steps.")
 @click.option("--steps", metavar="FIRST:LAST", callback=_parse_steps, help="Show only these steps.")
+@click.option("--episode", is_flag=True, help="Show the whole run that it is a turn of, with its tool calls.")
 @click.option("--full", is_flag=True, help="Do not cut long text to fit the terminal.")
 @click.option("--source", is_flag=True, help="Print the log's own record instead.")
 @format_option()
 @pass_app
 def show(
-    app: App, trace_id: str, outline: bool, steps: range | None, full: bool, source: bool, output_format: str
+    app: App,
+    trace_id: str,
+    outline: bool,
+    steps: range | None,
+    episode: bool,
+    full: bool,
+    source: bool,
+    output_format: str,
 ) -> None:
     """Show one trace, by id or digest prefix, with its statuses and findings."""
+    if episode and (outline or steps or source):
+        raise click.UsageError("--episode shows the whole run: leave out --outline, --steps and --source")
     store = app.open()
     if source:
         if outline or steps:
@@ -57,7 +68,9 @@ def show(
         raise dotstore.NotFoundError(f"trace {trace.id} has no such steps: {known}")
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() and not full else None
     text = TraceText(trace, width, full)
-    if outline:
+    if episode:
+        print_episode(store, trace, width, output_format)
+    elif outline:
         _print_outline(trace, steps, text, output_format)
     elif output_format == "table":
         click.echo("\n".join(text.lines(steps)))

@@ -9,6 +9,7 @@ import click
 
 import dotstore
 from dotstore.builtin_names import OUTLINE
+from dotstore.cli.episode_text import call_lines
 from dotstore.cli.outline_text import outline_lines, segment_colour, segment_name
 from dotstore.cli.table import cut, one_line
 from dotstore.escape import cell_text
@@ -40,6 +41,7 @@ class TraceText:
         """The whole trace, or the nodes with these ids and what was found at them."""
         yield from self._head(self._width if steps is None else self._brief)
         yield from self._chain(steps) if self._trace.kind == "chain" else self._tree(steps)
+        yield from call_lines(self._trace, self._width) if steps is None else ()
         yield from _sections(self._trace, steps)
 
     def outline(self, outline: dotstore.Results) -> Iterator[str]:
