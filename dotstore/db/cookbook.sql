@@ -19,6 +19,24 @@ where correct is not null and backtracks is not null and node_count > 0
 group by model, correct
 order by model nulls last, correct;
 
+-- # Which model overthinks?
+-- By the share of steps spent checking an answer. A summary of thinking hides most of it, so those stay apart.
+select model, reasoning_from, count(*) as traces, avg(check_share) as check_share,
+       avg(check_share * node_count) as checking_steps, avg(after_answer_share) as after_answer_share
+from trace_summary
+where check_share is not null
+group by model, reasoning_from
+order by 4 desc, model nulls last, reasoning_from nulls last;
+
+-- # Which model backtracks most?
+-- By doubts and corrections in 100 steps, beside how many attempts it makes and how much of its work it drops.
+select model, reasoning_from, count(*) as traces, 100 * sum(backtracks) / sum(node_count) as per_100_steps,
+       avg(attempts) as attempts, avg(abandoned_share) as abandoned_share, avg(answer_changes) as answer_changes
+from trace_summary
+where backtracks is not null and node_count > 0
+group by model, reasoning_from
+order by 4 desc, model nulls last, reasoning_from nulls last;
+
 -- # Which kinds of step does each model use?
 -- Every trace counts the same, however long it is.
 select t.model, s.step_type, sum(s.steps) as steps, avg(s.share) as mean_share
@@ -128,7 +146,7 @@ where u.node_id <> u.invalidated
 order by u.invalidated, n.position;
 
 -- # Which steps led nowhere?
--- Those from which no path leads to the trace's last node.
+-- In a chain with an outline, its abandoned attempts. Else those from which no path leads to the last node.
 -- :trace_id = 19
 with recursive used (node_id) as (
     select node_id
@@ -138,10 +156,15 @@ with recursive used (node_id) as (
     from used u join edges e on e.trace_id = :trace_id and e.dst = u.node_id
     where coalesce(e.kind, '') not in ('entails', 'eq')
 )
-select trace_id, node_id, step_type, text
-from nodes
-where trace_id = :trace_id and node_id not in (select node_id from used)
-order by position;
+select n.trace_id, n.node_id, n.step_type, n.text
+from nodes n
+where n.trace_id = :trace_id and case
+    when exists (select 1 from segments where trace_id = :trace_id and plugin = 'outline') then exists (
+        select 1 from segments s
+        where s.trace_id = :trace_id and s.plugin = 'outline' and s.outcome = 'abandoned'
+          and n.node_id between s.first_node and s.last_node)
+    else n.node_id not in (select node_id from used) end
+order by n.position;
 
 -- # Which tool fails most?
 -- The rate is over the calls whose log says how they went.

@@ -4,6 +4,7 @@ from itertools import pairwise
 import dotstore
 from agent_samples import THOUGHTS, two_runs
 from dotstore.db.cookbook import questions
+from outline_samples import DECLARED
 
 QUESTIONS = {"-".join(re.findall(r"\w+", q.title.lower().replace("'", ""))): q for q in questions()}
 
@@ -123,6 +124,26 @@ def test_walks_visit_each_of_stacked_diamonds_once(history):
         ("which-steps-led-nowhere", 0),
     ):
         assert len(store.sql(QUESTIONS[slug].sql, {"trace_id": 1, "node_id": 181}, timeout=20)) == count
+
+
+def test_questions_about_outlines(history):
+    segments = [(1, 1, "setup"), (2, 3, "attempt", "abandoned"), (4, 4, "attempt", "kept")]
+    outlines = {
+        "a": {"segments": segments, "metrics": {"check_share": 0, "attempts": 2, "abandoned_share": 0.5}},
+        "b": {"metrics": {"check_share": 0.5, "attempts": 1, "abandoned_share": 0}},
+    }
+    types = {"a": "RET CAL BCK SYN", "b": "CAL SYN VER VER"}
+    records = [chain(types[model], model, "p", 1000, None) | {"meta": outlines[model]} for model in "ab"]
+    store = history(records, plugins=[DECLARED])
+    assert ask(store, "which-model-overthinks", "model", "check_share", "checking_steps") == [
+        ("b", 0.5, 2),
+        ("a", 0, 0),
+    ]
+    assert ask(store, "which-model-backtracks-most", "model", "per_100_steps", "attempts") == [
+        ("a", 25, 2),
+        ("b", 0, 1),
+    ]
+    assert ask(store, "which-steps-led-nowhere", "node_id", trace_id=1) == [(2,), (3,)]
 
 
 def sizer(version, size):
