@@ -55,6 +55,7 @@ def claude_line(role, content, message_id=None, made=30, **more):
 def claude_code():
     lines = [
         {"type": "summary", "summary": "Counting pears", "leafUuid": "u9"},
+        {"type": "permission-mode", "permissionMode": "default", "sessionId": "s1"},
         claude_line("user", "Caveat: a note from the program.", isMeta=True),
         claude_line("user", TASK),
     ]

@@ -48,7 +48,7 @@ def test_a_run_that_is_saved_again_as_it_grows_stays_one_episode(scratch_store, 
 
 def test_a_half_written_turn_keeps_its_id_and_annotations(store, write):
     lines = samples.claude_code()
-    store.ingest(write(lines[:4]))
+    store.ingest(write(lines[:5]))
     store.annotate(1, {"note": "a wrong place"}, node_id=1)
     assert [hit["trace_id"] for hit in store.search("attic")] == [1]
     store.ingest(write(lines))
@@ -62,7 +62,7 @@ def test_a_half_written_turn_keeps_its_id_and_annotations(store, write):
 
 def test_a_run_that_goes_on_no_longer_ends_on_a_failure(scratch_store, write):
     lines, ended = samples.claude_code(), "select trace_id from findings where code = 'ends-on-failure'"
-    scratch_store.ingest(write(lines[:7]))
+    scratch_store.ingest(write(lines[:8]))
     assert len(scratch_store.sql(ended)) == 1
     scratch_store.ingest(write(lines))
     assert len(scratch_store.sql(ended)) == 0
@@ -71,7 +71,7 @@ def test_a_run_that_goes_on_no_longer_ends_on_a_failure(scratch_store, write):
 def test_an_earlier_copy_of_a_log_takes_no_result_away(scratch_store, write):
     scratch_store.ingest(write(samples.claude_code()))
     before = rows(scratch_store)[:3]
-    scratch_store.ingest(write(samples.claude_code()[:5], "earlier.jsonl"))
+    scratch_store.ingest(write(samples.claude_code()[:6], "earlier.jsonl"))
     assert rows(scratch_store)[:3] == before
 
 

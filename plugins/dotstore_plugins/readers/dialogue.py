@@ -19,7 +19,7 @@ from dotstore_plugins.readers.json_access import dig, first, mapping, present
 from dotstore_plugins.readers.messages import Turn, chat_messages, role_of, said_by
 from dotstore_plugins.readers.open_calls import OpenCalls
 from dotstore_plugins.readers.tool_calls import ToolResult, result_as_chat, results_in
-from dotstore_plugins.readers.tool_output import results_in_words
+from dotstore_plugins.readers.tool_output import results_in_words, untagged
 from dotstore_plugins.readers.usage import tokens
 
 
@@ -102,9 +102,9 @@ class Dialogue:
             self._add_said(message)
             return
         text = said_by(message) if role == "user" else ""
-        results = results_in(message)
+        results = [part for result in results_in(message) for part in untagged(result)]
         in_words = results_in_words(text) if self.messages and not results else []
-        before = self._end_turn(is_answered=bool(in_words))
+        before = self._end_turn(is_answered=bool(in_words or results))
         if text and before and before.is_inline and not (in_words or results) and self._calls.is_waiting:
             in_words = [ToolResult(None, None, text)]
         for result in results or in_words:
@@ -141,9 +141,12 @@ class Dialogue:
         reply = "".join(turn.reply)
         words, calls = reply, split_tool_calls(reply)[1]  # dotstore cuts these out of any reply itself.
         if not calls:
-            words, command = split_command(reply, fenced=self._fenced or is_answered)
+            words, command = split_command(reply, fenced=self._fenced, is_answered=is_answered)
             if command:
-                calls, self._fenced = [command], True
+                calls = [command]
+                self._fenced |= reply.rstrip().endswith(
+                    "```"
+                )  # So a last command is known without its output.
         turn.calls += calls
         exchange.prose = words if calls else None
         self._calls.add(turn.calls)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from dotstore import Sample, ToolCall, split_tool_calls
 from dotstore_plugins.readers.commands import split_command
 from dotstore_plugins.readers.dialogue import unwrapped
-from dotstore_plugins.readers.json_access import decoded, first, mappings, present
+from dotstore_plugins.readers.json_access import decoded, dig, first, mappings, present
 from dotstore_plugins.readers.messages import Turn, chat_messages, is_messages, role_of
 from dotstore_plugins.readers.open_calls import OpenCalls
 from dotstore_plugins.readers.requests import messages_of
@@ -129,7 +129,9 @@ def samples_said(output: Any) -> list[Sample]:
     elif isinstance(value, dict) and first(value, "content", "text", "tool_calls", "toolCalls") is not None:
         turn.add_message(value)
         turn.calls += calls_listed(value.get("toolCalls"))
-    elif mappings(value) and "type" in value[0]:
+    elif first(dig(value, 0), "toolName", "function"):
+        turn.calls += calls_listed(value)
+    elif dig(value, 0, "type"):
         turn.add_content(value)
     elif output is not None:
         turn.add_content(output_text(output))

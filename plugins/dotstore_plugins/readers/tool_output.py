@@ -36,5 +36,11 @@ def results_in_words(text: str) -> list[ToolResult]:
     return []
 
 
+def untagged(result: ToolResult) -> list[ToolResult]:
+    """A chat template gives all of a turn's results in one message, each in its tags."""
+    is_several = result.call_id is None and result.text.lstrip().startswith("<tool_response>")
+    return results_in_words(result.text) if is_several else [result]
+
+
 def begins_as_error(output: str) -> bool:
     return bool(_ERROR.match(output))

@@ -15,6 +15,8 @@ from dotstore_plugins.readers.turns import LoggedEpisode
 _INJECTED = re.compile(
     r"\s*(?:<(?:system-reminder|local-command-\w+|bash-std\w+|ide_\w+|task-notification)>|\[Request interrupted)"
 )
+#: The kinds of line that may come before the first message, such as `permission-mode`.
+_SETTING = re.compile(r"[a-z]+(?:-[a-z]+)+|mode|tag")
 
 
 def _matches(event: dict[str, Any]) -> bool:
@@ -24,7 +26,8 @@ def _matches(event: dict[str, Any]) -> bool:
         return "subtype" in event and ("uuid" in event or "tools" in event)
     if event.get("type") in ("user", "assistant"):
         return "role" in mapping(event.get("message"))
-    return "parentUuid" in event or "parent_tool_use_id" in event
+    is_setting = "sessionId" in event and bool(_SETTING.fullmatch(str(event.get("type"))))
+    return is_setting or "parentUuid" in event or "parent_tool_use_id" in event
 
 
 def _episodes(events: list[dict[str, Any]], record: Record) -> Iterator[LoggedEpisode]:

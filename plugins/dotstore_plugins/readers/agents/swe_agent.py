@@ -47,7 +47,7 @@ def _swe_agent(record: Record) -> Iterator[LoggedEpisode]:
 
 def _step(step: dict[str, Any], said: dict[Any, dict[str, Any]]) -> Iterator[chat.Message]:
     action, told = str(step.get("action") or "").strip(), said.get(step.get("action"), {})
-    if not action and str(step.get("thought")).startswith("Exit due to"):  # The program's words.
+    if str(step.get("thought")).startswith("Exit due to"):  # The program's words.
         return
     function = mapping(dig(told, "tool_calls", 0, "function"))
     call = chat.call(

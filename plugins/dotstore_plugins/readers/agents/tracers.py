@@ -32,48 +32,54 @@ class _Observation:
     is_tool: bool
     name: str
     start: str
+    has_ended: bool
     input: Any
     output: Any
     error: Any
     fields: dict[str, Any]
 
 
-def _samples(observations: Iterable[_Observation]) -> Iterator[Sample]:
+def _samples(observations: Iterable[_Observation], record: Record) -> Iterator[Sample]:
     by_id = {one.id: one for one in observations}
-    wrappers = _wrappers(by_id)
+    repeats = _repeats(by_id)
     events: dict[Any, list[ModelCall | ToolRun]] = defaultdict(list)
-    calls, errors = [], []
+    calls, faults = [], []
     for one in sorted(by_id.values(), key=lambda one: one.start):
         if one.is_tool and (one.output is not None or one.error):
             events[one.episode].append(ToolRun(one.start, _result(one)))
-        elif not one.is_model_call or one.id in wrappers:
-            continue
-        elif one.output:
-            samples = _said(one)
+        elif one.is_model_call and one.id not in repeats and (one.output or one.error or one.has_ended):
+            try:
+                samples = _said(one)
+            except ReadError as fault:
+                faults.append(str(fault))
+                continue
+            if not one.output:
+                record.warn("has model calls whose output was not logged")
             calls.append((samples, call := model_call(one.start, samples)))
             events[one.episode].append(call)
-        elif one.error:
-            errors.append(one.error)
     for own in events.values():
         join(own)
     for samples, call in calls:
         yield from joined(samples, call)
-    if errors:
-        raise failure(errors[0])
+    if faults:
+        raise ReadError("; ".join(dict.fromkeys(faults)))
 
 
-def _wrappers(by_id: dict[Any, _Observation]) -> set[Any]:
-    """A framework and the client inside it may each log the same call. The innermost knows the most."""
+def _repeats(by_id: dict[Any, _Observation]) -> set[Any]:
+    """A framework and the client inside it may each log one call. The innermost with an output knows the most."""
     above: set[Any] = set()
     for one in by_id.values():
-        at = one.parent if one.is_model_call else None
+        at = one.parent if one.is_model_call and one.output else None
         while at in by_id and at not in above and not by_id[at].is_tool:
             above.add(at)
             at = by_id[at].parent
-    return above
+    calls = {key for key, one in by_id.items() if one.is_model_call} - above
+    return above | {key for key in calls if not by_id[key].output and by_id[key].parent in calls}
 
 
 def _said(call: _Observation) -> list[Sample]:
+    if call.error and not call.output:
+        raise failure(call.error)
     samples, given = samples_said(call.output), messages_given(call.input)
     fields = present({**call.fields, "created_at": call.start or None, "episode": call.episode})
     fields = shared_by_several(fields) if len(samples) > 1 else fields
@@ -112,7 +118,7 @@ def _langfuse(record: Record) -> Iterator[Sample]:
     listed = mappings(record.value) or _held_observations(record.value)
     if not listed:
         raise ReadError("this is not a Langfuse trace: it has no observations")
-    return _samples(map(_from_langfuse, listed))
+    return _samples(map(_from_langfuse, listed), record)
 
 
 def _from_langfuse(one: dict[str, Any]) -> _Observation:
@@ -133,6 +139,7 @@ def _from_langfuse(one: dict[str, Any]) -> _Observation:
         is_tool=one["type"] == "TOOL",
         name=str(one.get("name") or ""),
         start=str(one.get("startTime") or ""),
+        has_ended=bool(one.get("endTime")),
         input=one.get("input"),
         output=one.get("output"),
         error=(one.get("statusMessage") or "error") if one.get("level") == "ERROR" else None,
@@ -164,7 +171,7 @@ def _langsmith(record: Record) -> Iterator[Sample]:
         parts += [inner for key in ("post", "patch", "child_runs") for inner in mappings(part.get(key))]
         if "id" in part:
             runs[part["id"]] |= {key: value for key, value in part.items() if value}
-    return _samples(map(_from_langsmith, runs.values()))
+    return _samples(map(_from_langsmith, runs.values()), record)
 
 
 def _from_langsmith(run: dict[str, Any]) -> _Observation:
@@ -179,6 +186,7 @@ def _from_langsmith(run: dict[str, Any]) -> _Observation:
         is_tool=run.get("run_type") == "tool",
         name=str(run.get("name") or ""),
         start=str(run.get("start_time") or ""),
+        has_ended=bool(run.get("end_time")),
         input=run.get("inputs"),
         output=outputs,
         error=run.get("error"),

@@ -50,7 +50,7 @@ def test_a_turn_knows_what_the_model_was_given(read, make):
 
 
 def test_claude_codes_stream_gives_the_last_reply_once(read):
-    lines = [{**line, "session_id": "s1"} for line in samples.claude_code()[3:]]
+    lines = [{**line, "session_id": "s1"} for line in samples.claude_code()[4:]]
     lines = [{key: value for key, value in line.items() if key != "sessionId"} for line in lines]
     opening = {"type": "system", "subtype": "init", "session_id": "s1", "tools": []}
     turns = read([opening, *lines, {"type": "result", "session_id": "s1", "result": REPLY}])
@@ -209,6 +209,7 @@ def test_a_chatgpt_export_gives_the_branch_last_shown(read):
         ),
         ("Code:\n```py\ncount(loft)\n```<end_code>", "Observation:\n36", "python"),
         ("Action: count\nAction Input: loft", "Observation: 36", "count"),
+        ("```bash\ncount loft\n```", "OBSERVATION:\n36", "bash"),
         ("<search>loft</search>", "<information>36</information>", "search"),
     ],
 )
@@ -218,6 +219,20 @@ def test_a_call_written_in_a_reply_is_answered_by_the_next_message(read, action,
     )
     [call] = first.tool_calls
     assert (list(first.texts), call.name, call.result, last.problem) == (["I will count."], name, "36", TASK)
+
+
+def test_a_template_gives_several_results_in_one_message(read):
+    asked = '<tool_call>{"name": "count", "arguments": {}}</tool_call>\n' * 2
+    told = {"role": "tool", "content": "<tool_response>0</tool_response>\n<tool_response>36</tool_response>"}
+    [turn] = read([{"messages": [user(TASK), assistant(asked), told]}])
+    assert [call.result for call in turn.tool_calls] == ["0", "36"]
+
+
+def test_a_traced_call_that_failed_is_a_reject_with_its_cause(ingest, scratch_store):
+    trace = samples.langfuse()
+    trace["observations"][0] |= {"output": None, "level": "ERROR", "statusMessage": "overloaded"}
+    receipt = ingest(trace, "trace.json")
+    assert (receipt.stored, receipt.rejected) == (2, 1) and "overloaded" in receipt.rejects[0]
 
 
 def test_code_in_an_ordinary_reply_is_no_call(read):
