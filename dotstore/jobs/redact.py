@@ -25,7 +25,8 @@ def redact_store(database: Database) -> dict[str, int]:
     def work(connection: Connection) -> dict[str, int]:
         counts = Counter({"source records": redaction.rewrite_records(connection, _source_record)})
         for column, change in _columns():
-            counts[column.table.name.lstrip("_")] += redaction.rewrite_column(connection, column, change)
+            name = s.plugin_runs.name if column.table is s.runs else column.table.name.lstrip("_")
+            counts[name] += redaction.rewrite_column(connection, column, change)
         return dict(+counts)
 
     counts = transact(database, work, exclusive=True)
@@ -41,7 +42,7 @@ def _columns() -> Iterator[tuple[Column[Any], Callable[[Any], Any]]]:
     yield s.rejects.c.text, _rejected_text
     for column in (s.rejects.c.cause, s.sources.c.note):
         yield column, redact_text
-    for runs in (s.plugin_runs, s.HISTORY[s.plugin_runs]):
+    for runs in (s.runs, s.HISTORY[s.plugin_runs]):
         yield runs.c.error, redact_text
         yield runs.c.traceback, redact_text
 

@@ -4,7 +4,7 @@ import os
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import Table, Text, cast, delete, select
+from sqlalchemy import Table, Text, cast, delete, func, select
 
 from dotstore.db import schema as s
 from dotstore.db.dialects import Connection, Database, database_at
@@ -28,10 +28,23 @@ def copy_store(source: Database, target: Database) -> dict[str, int]:
             counts[table.name] = _copy_table(source, reader, writer, table)
             if "id" in table.c:
                 writer.set_last_id(table.name, reader.last_id(table.name))
+        counts[s.plugin_runs.name] = reader.execute(
+            select(func.count()).select_from(s.plugin_runs)
+        ).scalar_one()
     target.after_load()
     # The other private tables are behind views.
     private = [
-        table.name for table in (s.records, s.problems, s.transcripts, s.touched, s.deleted, s.settings)
+        table.name
+        for table in (
+            s.records,
+            s.problems,
+            s.transcripts,
+            s.touched,
+            s.deleted,
+            s.settings,
+            s.runs,
+            s.run_sets,
+        )
     ]
     return {name.removeprefix("_"): count for name, count in counts.items() if name not in private}
 
