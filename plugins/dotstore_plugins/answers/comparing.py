@@ -27,6 +27,7 @@ _NO_VALUE = re.compile(
     r"(?i)\(?(?:none|no (?:real )?solutions?|undefined|impossible|does not exist|(?:it )?cannot be determined"
     r"|(?:not enough|insufficient) information)\b[^\d]*"
 )
+_NUMERAL = re.compile(r"[\d.]*\d")
 _EMPTY = Collection((), "{}")
 
 Verdict = tuple[bool | None, str]
@@ -114,7 +115,12 @@ def _as_values(answer: str, reference: str, problem: str) -> Verdict:
         return False, _kind(bare_b)
     if isinstance(bare_a, Quantity) and _NO_VALUE.fullmatch(reference):
         return False, "text"
-    return same_phrase(answer, reference, problem), "text" if yes_or_no(reference) is None else "yes-no"
+    verdict = same_phrase(answer, reference, problem)
+    if verdict is False and Quantity in (type(bare_a), type(bare_b)):
+        words = reference if isinstance(bare_a, Quantity) else answer
+        if len(_NUMERAL.findall(words)) > 1:
+            verdict = None  # `2:30` and `1 in 4` may be one number.
+    return verdict, "text" if yes_or_no(reference) is None else "yes-no"
 
 
 def _kind(value: Value) -> str:

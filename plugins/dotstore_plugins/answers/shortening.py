@@ -16,7 +16,8 @@ _MATHS = re.compile(
 )
 _NUMBER = re.compile(
     r"(?<![A-Za-z\d.^_/{:-])(-?(?:\\frac\{\d+\}\{\d+\}|\(\d+\+\d+/\d+\)|\d+(?:\.\d+)?(?:/\d+)?)"
-    rf"(?: ?(?:{'|'.join(SCALES)}))?)(?:st|nd|rd|th)?(?!(?![ckm]m\b|kg\b|ml\b)[A-Za-z]|[\d^/:]|\.\d|-[a-z])( ?[%°]| ?[a-z]+)?"
+    rf"(?: ?(?:{'|'.join(SCALES)}))?)"
+    r"(?:st|nd|rd|th)?(?!(?![ckm]m\b|kg\b|ml\b)[A-Za-z]|[\d^/:]|\.\d|-[a-z])( ?[%°]| ?[a-z]+)?"
 )
 _HEDGED = re.compile(
     r"(?i)\b(?:not|cannot|no|never|or|either|between|unless|at least|at most)\b|n['’]t|[?不或]|ない"

@@ -45,6 +45,10 @@ def same_value(a: Value, b: Value, problem: str) -> bool | None:
         )
     if isinstance(a, Collection) and isinstance(b, Quantity) and not a.brackets:
         return _is_one_answer(a, b, problem)
+    if isinstance(a, Quantity) and isinstance(b, Collection) and b.brackets == "[]" and b.members:
+        # `[17, 18]` is an interval, a sequence, or a list of accepted answers.
+        verdicts = {same_value(a, member, problem) for member in b.members}
+        return False if verdicts == {False} else None
     one = b if isinstance(a, Collection) else a
     return False if isinstance(one, Quantity) and one.text not in _NUMBER_SETS else None
 

@@ -47,6 +47,9 @@ _NUMBERS |= {word: n for n, word in enumerate("零一二三四五六七八九十
 _SPELLED = re.compile(
     rf"(?i)^(?:({_TENS.replace(' ', '|')})[- ](?=[a-z]))?({'|'.join(_NUMBERS)})(?![\w-])(?! of\b)"
 )
+_TENS_IN_IDEOGRAPHS = re.compile("^([二三四五六七八九])?十([一二三四五六七八九])?$")
+_HALF, _NEGATIVE = re.compile("(?i)^(?:a |one[- ])?half$"), re.compile("(?i)(?:negative|minus) ")
+_PARTS = re.compile(r"^(\d+)分[の之](\d+)$")
 #: After a number, these change or qualify it, and so are no unit.
 _NO_UNIT = re.compile(
     r"\b(?:or|and|not|but|if|plus|minus|over|squared|cubed|factorial|root|half|halves|thirds?|quarters?|\w+ths?(?<!month)(?<!months)"
@@ -78,7 +81,13 @@ def is_unit(words: str) -> bool:
 
 
 def in_digits(text: str) -> str:
-    """`text` with a number below a hundred that opens it, such as `Twenty-one`, in digits."""
+    """`text` with the number that opens it in digits: `twenty-one`, `negative 3`, `a half`, `十八` or `2分の1`."""
+    text = _PARTS.sub(r"\2/\1", _HALF.sub("1/2", text))
+    if negative := _NEGATIVE.match(text):
+        return "-" + in_digits(text[negative.end() :])
+    text = _TENS_IN_IDEOGRAPHS.sub(
+        lambda tens: str(10 * _NUMBERS[tens[1] or "一"] + _NUMBERS[tens[2] or "零"]), text
+    )
     return _SPELLED.sub(
         lambda words: str(sum(_NUMBERS[word.lower()] for word in words.groups() if word)), text
     )

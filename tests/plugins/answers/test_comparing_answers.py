@@ -20,6 +20,10 @@ $1,200  ~  1200
 €7  ~  7 euros
 36 teachers  ~  36
 twenty-one  ~  21
+negative three  ~  -3
+one half  ~  0.5
+二十八  ~  28
+4分の1  ~  0.25
 1.5 million  ~  1,500,000
 3万  ~  30000
 １８個  ~  18
@@ -222,6 +226,8 @@ def test_what_only_looks_like_the_reference_is_not_right(answer, expected):
         ("NYC", "New York City"),
         ("Dave Gahan", "David Gahan"),
         ("3,5", "3.5"),
+        ("2:30", "150"),
+        ("18", "[17, 18]"),
     ],
 )
 def test_what_may_be_right_is_not_called_wrong(answer, expected):
