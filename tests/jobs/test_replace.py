@@ -32,6 +32,7 @@ def test_other_flags_give_the_rows_of_a_fresh_ingest(store, log, new_url, opened
     assert store.ingest(log.parent, run="new", replace=True).warnings == []
     fresh = opened(new_url("sqlite"))
     fresh.ingest(log.parent, run="new", **RULES)
+    fresh.analyze()  # One log regrades a trace of the other, which leaves stale the plugins that read grades.
     replaced = by_digest(store)
     for table, rows in by_digest(fresh).items():
         assert table.endswith("_history") or replaced[table] == rows, table
