@@ -5,6 +5,7 @@ Stores keep these hashes for ever. Changing anything here makes every known log 
 
 import hashlib
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from dotstore.model.clean import canonical_json
@@ -48,9 +49,15 @@ def graph_content(trace: Any) -> dict[str, Any]:
     }
 
 
+@lru_cache(maxsize=8)
+def _key_of_text(problem: str) -> str:
+    """All the turns of a run may ask for that of one long prompt."""
+    return sha256_of(" ".join(problem.split()))[:16]
+
+
 def problem_key(problem: str | None, dataset: str | None, problem_id: str | None) -> str | None:
     if problem and not problem.isspace():
-        return sha256_of(" ".join(problem.split()))[:16]
+        return _key_of_text(problem)
     if problem_id is not None:
         return sha256_of([dataset, problem_id])[:16]
     return None
