@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from dotstore import Trace
+from dotstore_plugins.validators.arithmetic.agreement import is_literal
 from dotstore_plugins.validators.arithmetic.evaluation import Convention, evaluate
 from dotstore_plugins.validators.arithmetic.notation import normalize
 from dotstore_plugins.validators.arithmetic.relations import Claim
@@ -27,7 +28,7 @@ _SENTENCE = re.compile(r"[.?!](?:\s|$)|\n")
 _GOVERNED = _words(
     r"(?:\b(?:of|than|by|from|to|in|into|on|per|over|between|with|under|at|after|for|out|off|twice|double|triple|half"
     r"|thrice|times|plus|minus|add|adding|subtract|subtracting|less|negative|root|square|cube|ln|lg|exp|arc[a-z]+|sec"
-    r"|csc|cot|max|min|det|round|choose|divides|average|mean|sum)|\d) *\Z"
+    r"|csc|cot|max|min|det|round|choose|divides|average|mean|sum)|\d|\d :) *\Z"
 )
 _PART = (
     r"(?!average|mean|square|cube|hal[fv]|third|quarter|fourth|fifth|sixth|eighth|tenth|power|percent|root)"
@@ -44,11 +45,12 @@ _LABELLED = _words(
     r"\b(?:day|week|month|year|step|case|option|choice|part|round|box|row|page|line|equation|level|item)s? $"
 )
 _GOES_ON = re.compile(
-    r"(?: ?[a-zA-Z]{1,8})?(?:,? and| with)? (?:\d|an? (?:half|third|quarter))| ?(?:R|r|rem|remainder)\b|\.\.|…"
+    r"(?: ?[a-zA-Z]{1,8})?(?:,? and| with)? (?:\d|an? (?:half|third|quarter))| ?(?:R|r|rem|remainder)\b|\.\.|…| : \d"
     r"| (?:[a-z]{1,20} )?(?:out of|in|to|over|times|per|every) (?:\d|the power)"
 )
 _SHARE = re.compile(r"\d/1?\d|\\frac\{\d\}\{1?\d\}")
 _FIRST_OF_SEVERAL = re.compile(r" ?= ?-?[\d./]+[,;] [^\d\n]{0,12}\d")
+_NEXT_LINE = re.compile(r"[ ;]*\n[\s;&]*(?:[+*]|[;&] *-)")
 _OPENS_STATEMENT = _words(r"(?:^|[,;:.\n]|\b(?:so|then|since|because|that|thus|but|now|well|is|gets?)) *$")
 _REASON = _words(r"\b(?:since|because|as) $")
 _SUPPOSED = _words(
@@ -126,14 +128,14 @@ class Surroundings:
             or _MODULAR.search(opening + closing)
             or self._is_other_arithmetic(claim)
             or self._is_restated(claim, index, after)
-            or self._is_cut_off(index, after)
+            or self._is_cut_off(claim, index, after)
             or (self._is_denied(claim, index, after) and self.second_thought(claim, index, text) is None)
         )
 
     def second_thought(self, claim: Claim, index: int, text: str) -> int | None:
         """The step, this or one just after, in which the trace stops itself and gives the right value."""
         doubted = False
-        right = re.compile(rf"(?<![\d./]){claim.value.exact}(?![\d/]|\.\d)")
+        right = re.compile(rf"(?<![\d./]){_spellings(claim.value.exact)}(?![\d/]|\.\d)")
         for offset, later in enumerate([text[claim.end : claim.end + _NEAR], *self._following(index)]):
             doubted = doubted or bool(_SECOND_THOUGHT.search(later))
             if doubted and right.search(later.replace(",", "")):
@@ -156,7 +158,11 @@ class Surroundings:
             or any(re.search(rf"(?<![\d.]){claim.value.exact}{again}", text) for text in [after, *following])
         )
 
-    def _is_cut_off(self, index: int, after: str) -> bool:
+    def _is_cut_off(self, claim: Claim, index: int, after: str) -> bool:
+        if not is_literal(claim.right_terms) and _NEXT_LINE.match(
+            f"{after}\n{self.neighbour(index + 1)[:40]}"
+        ):
+            return True
         is_last = index == len(self._texts) - 1 and not after.strip()
         return is_last and self._trace.finish_reason in ("length", "max_tokens")
 
@@ -165,8 +171,12 @@ class Surroundings:
         written = f"{claim.left}{claim.sign}{claim.right}".replace(" ", "")
         if written in self._problem.replace(" ", "") and claim.left_terms:
             return True
-        if not (claim.given and claim.left_terms):
+        if not claim.given:
             return False
+        if not claim.left_terms:  # The roots of several factors may follow them all.
+            root = re.compile(rf"\b{claim.left} ?= ?{_spellings(claim.value.exact)}(?![\d/]|\.\d)")
+            later = " ".join([after, *self._following(index)])
+            return bool(root.search(later)) and not _SECOND_THOUGHT.search(later)
         earlier = (self.neighbour(i)[:1000].replace(" ", "") for i in range(index - 30, index))
         solved = re.compile(rf"(?<![\w)]){claim.given[0]} ?=")
         return (
@@ -221,6 +231,11 @@ class Surroundings:
     def _has_own_operators(self) -> bool:
         is_logic = any(cue in self._whole for cue in _LOGIC_CUES)
         return is_logic or bool(_OWN_OPERATOR.search(self._problem) and _DEFINES.search(self._problem))
+
+
+def _spellings(value: Fraction) -> str:
+    """A pattern for a number, plain or in LaTeX."""
+    return rf"(?:{value}|{'-' * (value < 0)}\\frac\{{{abs(value.numerator)}\}}\{{{value.denominator}\}})"
 
 
 def _is_near(claim: Claim) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from itertools import product
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from dotstore_plugins.validators.arithmetic.expressions import Term, Terms
 
@@ -13,6 +13,8 @@ from dotstore_plugins.validators.arithmetic.expressions import Term, Terms
 _BITS = 1000
 _DEEPEST = 60
 _FLOAT_ERROR = 1e-11
+
+Percent = Literal["hundredth", "label", "relative"]
 
 
 class Amount(NamedTuple):
@@ -32,7 +34,9 @@ class Convention(NamedTuple):
     #: "2\frac{1}{2}" is one.
     mixed_as_product: bool = False
     #: "1/4 * 100 = 25%" has a mere label, and "50 + 10%" is 55.
-    percent: Literal["hundredth", "label", "relative"] = "hundredth"
+    percent: Percent = "hundredth"
+    #: "2 * 30°" is π/3.
+    radians: bool = False
     base: int = 10
 
 
@@ -53,16 +57,20 @@ def evaluate(terms: Terms, convention: Convention = Convention()) -> Amount | No
 def readings(terms: Terms) -> Iterator[Amount]:
     """The value under each convention that could matter."""
     texts = {term.text for term in terms}
+    both = (False, True)
+    percents: Sequence[Percent] = get_args(Percent) if "%" in texts else ("hundredth",)
     for choice in product(
-        (False, True),
-        (False, True) if "/" in texts else (False,),
-        (False, True) if "frac" in texts else (False,),
+        both,
+        both if "/" in texts else both[:1],
+        both if "frac" in texts else both[:1],
+        percents,
+        both if "°" in texts else both[:1],
     ):
-        for percent in ("hundredth", "label", "relative") if "%" in texts else ("hundredth",):
-            if amount := evaluate(terms, Convention(*choice, percent)):
-                yield amount
+        if amount := evaluate(terms, Convention(*choice)):
+            yield amount
 
 
+_PI = Amount(Fraction(math.pi), 0.002)  # 3.14 and 22/7 both pass for it.
 _POWERS = {"+": 10, "-": 10, "*": 20, "/": 20, "C": 40, "^": 50}
 _TIGHT, _PRODUCT, _SIGN = 15, 37, 45
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
@@ -134,6 +142,8 @@ class _Parser:
                 amount = _exactly(math.factorial(_whole(amount, 160)))
             elif sign == "%" and self.convention.percent != "label":
                 amount = _divide(amount, _exactly(100))
+            elif sign == "°" and self.convention.radians:
+                amount = _multiply(amount, _divide(_PI, _exactly(180)))
         return amount
 
     def _fraction_of_mixed_number(self) -> Fraction | None:
@@ -174,7 +184,7 @@ class _Parser:
     def _call(self, name: str) -> Amount:
         following = self.terms[self.place].text
         if name == "pi":
-            return Amount(Fraction(math.pi), 0.002)  # 3.14 and 22/7 both pass for it.
+            return _PI
         if name == "frac":
             return _divide(self._atom(), self._atom())
         if name == "binom":
@@ -273,7 +283,7 @@ def _divide(a: Amount, b: Amount) -> Amount:
 
 def _choose(*amounts: Amount) -> Amount:
     n, k = amounts
-    return _exactly(math.comb(_whole(n, 10**6), _whole(k, 500)))
+    return _exactly(math.comb(_whole(n, 10**6), _whole(k, min(int(n.exact), 500))))
 
 
 def _raise(base: Amount, exponent: Amount) -> Amount:

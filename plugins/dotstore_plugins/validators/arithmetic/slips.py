@@ -109,7 +109,7 @@ def _message(claim: Claim) -> str:
         return f"{left} {claim.sign} {right} is false: the left side is {value} and the right is {claimed}."
     if value == claimed:
         return f"{left} differs from {right} by {_written(abs(claim.value.exact - claim.claimed.exact), True, '')}."
-    if right.endswith("%") and "100" not in left:
+    if right.endswith("%") and ("%" in left or "100" not in left):
         value = _written(claim.value.exact * 100, True, left) + "%"
     if "=" in right:
         right = f"{claimed} as in {right}"

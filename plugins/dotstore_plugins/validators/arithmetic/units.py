@@ -50,7 +50,10 @@ def explain(left: Expression, sign: str, right: Expression, value: Fraction, cla
         return True  # "1/2 * 1/3 of the class = 5"
     if signs == ["-"] and claimed == -value:
         return True  # The difference between two amounts, taken either way round.
-    is_uniform = all(stems & (theirs or operands[0]) for stems in operands)
+    nouns = [
+        _stems(words[: words.index("from")] if "from" in words else words) for words in left.units.values()
+    ]
+    is_uniform = all(stems & (theirs or operands[0]) for stems in nouns if stems)
     if operands and is_uniform and sum(map(_is_measure, ours | theirs)) <= 1:
         return False
     if not is_uniform and {*signs} <= {"+", "-"}:
