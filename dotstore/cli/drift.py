@@ -19,7 +19,7 @@ _PHRASES_IN_A_TABLE = 30
 
 
 @click.command()
-@click.option("--a", required=True, metavar="SQL", help="The baseline: a condition on `traces`.")
+@click.option("--a", required=True, metavar="SQL", help="The baseline: a condition, as for --where.")
 @click.option("--b", required=True, metavar="SQL", help="The traces to compare with it.")
 @by_option
 @click.option("--words", is_flag=True, help="List the phrases that rise or fall, rather than measures.")

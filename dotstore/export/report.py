@@ -2,17 +2,23 @@
 
 from typing import Any
 
+from dotstore.builtin_names import OUTLINE
 from dotstore.model.native import to_native
+from dotstore.model.results import Results
 from dotstore.model.trace import Trace
 
 
 def trace_report(trace: Trace) -> dict[str, Any]:
-    """Its native JSON, with its id, the statuses and step types in force, inferred edges and findings."""
-    marks = trace.marks
+    """Its native JSON, with its id, the statuses and step types in force, inferred edges, findings and outline."""
+    marks, outline = trace.marks, trace.results.get(OUTLINE, Results())
     return {
         "id": trace.id,
         **to_native(trace),
         "valid": trace.valid,
+        "final_answer": trace.final_answer,
+        "graded_by": trace.graded_by,
+        "segments": list(map(fields_of, outline.segments)),
+        "candidates": list(map(fields_of, outline.candidates)),
         "nodes": [
             fields_of(node) | {"status": marks.get(node.id), "step_type": trace.step_types.get(node.id)}
             for node in trace.nodes

@@ -6,7 +6,7 @@ Storing the words would double a store, and make an agent's run quadratic in its
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from io import BytesIO
 from typing import Any
 
@@ -29,8 +29,17 @@ _FLAGS = {field.name for field in fields(ReadOptions)} - {"records", "encoding",
 _NO_LIMITS = Limits(nodes=2**40)
 
 
-def with_transcripts(database: Database, config: PluginConfig, traces: Iterable[Trace]) -> list[Trace]:
-    batch = Rereader(database, config, list(traces))
+#: A record's samples, and the same by digest.
+_Reading = tuple[list[Draft], dict[str | None, Draft]]
+#: The last few readings, by record, flags and reader. One record may hold a run of more turns than a batch.
+Readings = dict[tuple[str, str, str | None], _Reading]
+_KEPT_READINGS = 4
+
+
+def with_transcripts(
+    database: Database, config: PluginConfig, traces: Iterable[Trace], readings: Readings | None = None
+) -> list[Trace]:
+    batch = Rereader(database, config, list(traces), readings)
     return [trace._with(_transcript=_Lazy(batch, trace)) for trace in batch.traces]
 
 
@@ -53,9 +62,15 @@ class _Lazy:
 class Rereader:
     """For a batch of traces, which costs two queries if any is asked for, and one reading of each record."""
 
-    def __init__(self, database: Database, config: PluginConfig, traces: Sequence[Trace]) -> None:
+    def __init__(
+        self,
+        database: Database,
+        config: PluginConfig,
+        traces: Sequence[Trace],
+        readings: Readings | None = None,
+    ) -> None:
         self._database, self._config, self.traces = database, config, traces
-        self._drafts = lru_cache(4)(self._read)
+        self._readings = {} if readings is None else readings
 
     @cached_property
     def _stored(self) -> tuple[Mapping[int, Provenance], Mapping[str, bytes]]:
@@ -63,10 +78,6 @@ class Rereader:
             found = transcripts.provenance(connection, [trace.id or 0 for trace in self.traces])
             hashes = {item.record_hash for item in found.values() if item.record_hash}
             return found, transcripts.compressed_records(connection, hashes)
-
-    @cached_property
-    def _flags(self) -> dict[str, Mapping[str, Any]]:
-        return {repr(item.flags): item.flags or {} for item in self._stored[0].values()}
 
     def transcript(self, trace: Trace) -> Transcript:
         origin = self._stored[0].get(trace.id or 0)
@@ -98,7 +109,7 @@ class Rereader:
     def _candidates(self, trace: Trace, origin: Provenance) -> Iterator[Draft]:
         """The likeliest first. Outside its file a record may not be recognised, so its reader is then named."""
         for reader in (None, trace.format):
-            drafts, by_digest = self._drafts(origin.record_hash, repr(origin.flags), reader)
+            drafts, by_digest = self._reading(origin.record_hash or "", origin.flags or {}, reader)
             if trace.digest in by_digest:
                 yield by_digest[trace.digest]
             if origin.slot is not None:
@@ -106,10 +117,16 @@ class Rereader:
             if trace.nodes:
                 yield from (x for x in drafts if trace.texts[-1] in f"{x.reasoning}{x.reply}")
 
-    def _read(
-        self, record: str, flags: str, reader: str | None
-    ) -> tuple[list[Draft], dict[str | None, Draft]]:
-        given = {name: value for name, value in self._flags[flags].items() if name in _FLAGS}
+    def _reading(self, record: str, flags: Mapping[str, Any], reader: str | None) -> _Reading:
+        key = record, repr(flags), reader
+        reading = self._readings.pop(key, None) or self._read(record, flags, reader)
+        for old in list(self._readings)[:-_KEPT_READINGS]:
+            self._readings.pop(old, None)
+        self._readings[key] = reading
+        return reading
+
+    def _read(self, record: str, flags: Mapping[str, Any], reader: str | None) -> _Reading:
+        given = {name: value for name, value in flags.items() if name in _FLAGS}
         text = zstandard.decompress(self._stored[1][record])
         limits = replace(_NO_LIMITS, bytes=max(2 * len(text), _NO_LIMITS.bytes))
         try:

@@ -34,5 +34,5 @@ def draw(chosen: Selection, by: Sequence[str] = ("model",)) -> Figure:
         axes.set_xscale("log", base=2)
     draw_lines(axes, series, "k")
     axes.set(xlabel="k, the samples of a problem", ylabel="pass@k", ylim=(0, 1.02))
-    line_legend(figure, list(series), [f"{' · '.join(by) or 'traces'} (problems)"])
+    line_legend(figure, list(series), [f"{' · '.join(by)} (problems)"])
     return figure

@@ -276,10 +276,11 @@ class Store:
 
     def _stream(self, ids: Iterable[int], *, as_logged: bool) -> Iterator[Trace]:
         from dotstore.db.load import load_logged, load_traces, stream
-        from dotstore.jobs.transcripts import with_transcripts
+        from dotstore.jobs.transcripts import Readings, with_transcripts
 
+        readings: Readings = {}
         for traces in stream(self._database, ids, load_logged if as_logged else load_traces):
-            yield from with_transcripts(self._database, self._config, traces)
+            yield from with_transcripts(self._database, self._config, traces, readings)
 
     def episode(self, name: str) -> Episode:
         """A conversation or an agent's run, with its turns as `get` gives them. Raises `NotFoundError`."""

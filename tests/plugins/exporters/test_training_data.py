@@ -136,6 +136,14 @@ def test_trim_cuts_checks_only_once_the_final_answer_is_reached(
     )
 
 
+@pytest.mark.parametrize("ending", ["Or is it 4?", "But 4 feels too easy.", "Let me see."])
+def test_an_attempt_that_trails_off_is_not_trimmed(export, opened, url, ending):
+    outline = [Segment(1, 2, "attempt", "kept"), Segment(3, 3, "check"), Candidate(1, "4")]
+    outlined = opened(url, dotstore.Analyzer("outline", "1", lambda trace: outline))
+    [row], _ = export("sft", [sample(f"It is 4. {ending} It holds.")], into=outlined, trim=True)
+    assert "It holds." in said(row)
+
+
 @pytest.mark.parametrize(
     ("wrong", "correct", "note", "labels"),
     [
