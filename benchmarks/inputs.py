@@ -14,22 +14,12 @@ SHAPES = {
 }
 
 
-def text_of(trace: dotstore.Trace) -> str:
-    """The reasoning at its original length, with line breaks where more than a space stood between steps."""
-    parts, end = [], 0
-    for node in trace.nodes:
-        gap = 1 if node.char_start is None else node.char_start - end
-        parts += [" " if gap == 1 else "\n" * gap, node.text]
-        end += gap + len(node.text)
-    return "".join(parts)
-
-
 def copies(
     traces: Sequence[dotstore.Trace], path: Path, count: int, *, first: int = 0, array: bool = False
 ) -> Path:
     """The traces `count` times over, each copy a checkpoint of its own."""
     records = [
-        {"model": t.model, "problem": t.problem, "reasoning": text_of(t), "answer": t.answer} for t in traces
+        {"model": t.model, "problem": t.problem, "reasoning": t.reasoning, "answer": t.answer} for t in traces
     ]
     lines = (
         json.dumps(record | {"checkpoint": n}) for n in range(first, first + count) for record in records
@@ -47,6 +37,23 @@ def cut_short(traces: Sequence[dotstore.Trace], steps: int = 8) -> list[dotstore
         trace.texts[start : start + steps] for trace in traces for start in range(0, len(trace.nodes), steps)
     )
     return [dotstore.Trace([dotstore.Node(n, text) for n, text in enumerate(piece, 1)]) for piece in pieces]
+
+
+def rollouts(count: int, path: Path) -> Path:
+    """Traces of two steps, eight to a problem, as a training run logs them."""
+    sums = ((n // 8 % 97, n // 8 // 97 + 1, n) for n in range(count))
+    records = (
+        {
+            "checkpoint": n // 1000,
+            "problem": f"What is {a} plus {b}?",
+            "completion": f"<think>I add {a} and {b}. That gives {a + b + n % 2}.</think>It is {a + b + n % 2}.",
+            "expected": str(a + b),
+            "reward": 1 - n % 2,
+        }
+        for a, b, n in sums
+    )
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
 
 
 def presplit(traces: Sequence[dotstore.Trace], folder: Path) -> tuple[Path, Path]:

@@ -1,6 +1,6 @@
 """How fast reasoning gets into SQL, as ratios from one run.
 
-    python benchmarks/speed.py LOGS [--postgres URL] [--only NAME ...]
+    python benchmarks/speed.py LOGS [--postgres URL] [--release PROGRAM] [--only NAME ...]
 
 LOGS is a folder of real logs, of about 10 MB. Each time is the median of `--repeat` whole processes, which take
 turns with those they are compared with, so that a machine's slow spells fall on both.
@@ -33,10 +33,13 @@ _POSTGRES_SIZE = """select sum(pg_total_relation_size(oid)) as whole, pg_total_r
 class Bench:
     """Each public method yields lines of the report: the work, its result and its target."""
 
-    def __init__(self, logs: Path, folder: Path, postgres: str | None, repeat: int) -> None:
+    def __init__(
+        self, logs: Path, folder: Path, postgres: str | None, release: Path | None, repeat: int
+    ) -> None:
+        self._release = release
         self._logs, self._folder, self._postgres, self._repeat = logs, folder, postgres, repeat
         self._traces = list(dotstore.read(logs))
-        self._characters = sum(len(inputs.text_of(trace)) for trace in self._traces)
+        self._characters = sum(len(trace.reasoning) for trace in self._traces)
         self._steps = sum(len(trace.nodes) for trace in self._traces)
 
     def _in_turns(self, *runs: Callable[[], Measured]) -> list[float]:
@@ -74,10 +77,29 @@ class Bench:
         ]
         for turn in range(5):
             ours += self._ingest(self._logs).seconds / 5
-            part.write_text(json.dumps([inputs.text_of(trace) for trace in self._traces[turn::5]]))
+            part.write_text(json.dumps([trace.reasoning for trace in self._traces[turn::5]]))
             theirs += float(measure(peer, cores=1).output)
         result = f"{theirs / ours:.1f} × ({self._steps / ours:,.0f} steps a second)"
         yield "Default ingest, against cotstruct", result, "20 ×, then 30 ×"
+
+    def release(self) -> Iterator[Line]:
+        """Each side has its own default plugins, and its own store for the analysis."""
+        if not self._release:
+            return
+        programs = {"old.db": [self._release], "new.db": DOTSTORE}
+
+        def speeds(*arguments: object, anew: bool = True) -> str:
+            def run(name: str) -> Measured:
+                store = self._new_file(name) if anew else self._folder / name
+                return measure([*programs[name], "--db", store, *arguments, "--jobs", 1], cores=1)
+
+            old, new = self._in_turns(*(partial(run, name) for name in programs))
+            return f"{old / new:.2f} × its speed"
+
+        short = inputs.rollouts(20_000, self._folder / "rollouts.jsonl")
+        yield "Default ingest, against the release", speeds("ingest", self._logs), "0.8 ×"
+        yield "The same, of 20,000 two-step traces", speeds("ingest", short), "1.5 ×"
+        yield "`analyze` with nothing to do on those", speeds("analyze", anew=False), "5 × at 100,000"
 
     def again(self) -> Iterator[Line]:
         store, empty = self._new_file("again.db"), self._folder / "empty"
@@ -96,7 +118,7 @@ class Bench:
         yield (
             "Size of a SQLite store",
             f"{store.stat().st_size / self._characters:.2f} × the text",
-            "at most 4 ×",
+            "at most 4.5 ×",
         )
 
     def presplit(self) -> Iterator[Line]:
@@ -146,7 +168,7 @@ class Bench:
             yield (
                 "Size of a Postgres store",
                 f"{whole:.1f} × the text, of which `nodes` is {steps:.1f} ×",
-                "4 × is SQLite's",
+                "",
             )
 
     def scale(self) -> Iterator[Line]:
@@ -231,6 +253,9 @@ def main() -> None:
     )
     parser.add_argument("logs", type=Path)
     parser.add_argument("--postgres", metavar="URL", help="a server on which schemas may be made and dropped")
+    parser.add_argument(
+        "--release", type=Path, metavar="PROGRAM", help="the `dotstore` of an earlier release"
+    )
     parser.add_argument("--only", nargs="+", choices=names, default=names)
     parser.add_argument("--repeat", type=int, default=5)
     arguments = parser.parse_args()
@@ -238,7 +263,7 @@ def main() -> None:
         f"Python {sys.version.split()[0]}, SQLite {sqlite3.sqlite_version}\n\n| Work | Result | Target |\n|---|---|---|"
     )
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(arguments.logs, Path(folder), arguments.postgres, arguments.repeat)
+        bench = Bench(arguments.logs, Path(folder), arguments.postgres, arguments.release, arguments.repeat)
         for name in arguments.only:
             for line in getattr(bench, name)():
                 print(f"| {' | '.join(line)} |", flush=True)

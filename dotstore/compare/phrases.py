@@ -31,6 +31,7 @@ _LONGEST = 3
 #: Phrases are tested if this many traces have them, among a sample that bounds the memory.
 _FEWEST_TRACES = 5
 _SAMPLED_STEPS = 200_000
+_NO_COLUMNS = np.zeros(0, int)
 _NUMBER = re.compile(r"\d")
 
 
@@ -140,7 +141,7 @@ def _test(store: Store, traces: Sequence[Mapping[str, Any]], pairing: Pairing) -
             part, lean = np.zeros(len(vocabulary)), 0.0
             for side, sign in enumerate((-1, 1)):
                 for trace_id in unit[side]:
-                    columns, weight = held.get(trace_id, []), weights[side][trace_id]
+                    columns, weight = held.get(trace_id, _NO_COLUMNS), weights[side][trace_id]
                     shares[side, columns] += weight
                     counts[side, columns] += 1
                     part[columns] += sign * weight

@@ -1,7 +1,7 @@
 """Read traces back, equal to those that were stored."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Select, select
@@ -64,7 +64,9 @@ def load_logged(connection: Connection, ids: Sequence[int]) -> dict[int, Trace]:
     calls = _by_trace(connection, call_query, ids, ToolCall)
     annotations = load_annotations(connection, ids)
     rows = list(select_in(connection, select(s.traces).order_by(s.traces.c.id), s.traces.c.id, ids))
-    long = problems.read(connection, {row.problem_hash for row in rows if row.problem_hash})
+    long: Mapping[str, Any] = problems.read(
+        connection, {row.problem_hash for row in rows if row.problem_hash}
+    )
     return {
         row.id: Trace(
             nodes[row.id],

@@ -127,10 +127,11 @@ class Rereader:
 
     def _read(self, record: str, flags: Mapping[str, Any], reader: str | None) -> _Reading:
         given = {name: value for name, value in flags.items() if name in _FLAGS}
+        given["reader"] = reader or given.get("reader")
         text = zstandard.decompress(self._stored[1][record])
         limits = replace(_NO_LIMITS, bytes=max(2 * len(text), _NO_LIMITS.bytes))
         try:
-            options = ReadOptions(**given | ({"reader": reader} if reader else {}), limits=limits)
+            options = ReadOptions(**given, limits=limits)
             log = Log(BytesIO(text), self._config.registry.readers, options)
         except DotstoreError:  # Its reader is not loaded.
             return [], {}

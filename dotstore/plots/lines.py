@@ -41,7 +41,7 @@ def draw_lines(axes: Axes, series: Series, over: str) -> None:
         xs, ys, lows, highs = zip(
             *sorted((place[x] + shift, *found) for x, found in points.items()), strict=True
         )
-        look = (
+        look: dict[str, Any] = (
             _look(number)
             | ({"marker": ""} if len(xs) > 60 else {})
             | ({} if is_ordered else {"linestyle": ""})
