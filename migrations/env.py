@@ -34,10 +34,12 @@ def run(connection: Connection) -> None:
         render_as_batch=True,
     )
     if migrate.current_revision(connection) != version.HEAD:
-        views.drop_views(connection)
+        restoring = views.drop_views(connection)
         context.run_migrations()
         if migrate.current_revision(connection) == version.HEAD:
             views.create_views(connection)
+        for statement in restoring:
+            views.run_text(connection, statement)
     else:
         context.run_migrations()
 

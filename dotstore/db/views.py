@@ -4,7 +4,7 @@ docs/cookbook.md says what each column means. Casts keep a column's type the sam
 by trace nest no subquery in FROM and use no window, as either keeps a condition on `trace_id` from SQLite's keys.
 """
 
-from sqlalchemy import inspect, text
+from sqlalchemy import inspect
 
 from dotstore.builtin_names import HEADLINE_METRICS, SIGNATURE
 from dotstore.db import schema
@@ -155,11 +155,23 @@ def definitions(connection: Connection) -> dict[str, str]:
 
 def create_views(connection: Connection) -> None:
     for name, query in definitions(connection).items():
-        connection.execute(text(f"create view {name} as {query}"))
+        run_text(connection, f"create view {name} as {query}")
 
 
-def drop_views(connection: Connection) -> None:
-    """Those that exist: in an older format, a view's name may be a table's."""
-    present = set(inspect(connection).get_view_names())
-    for name in filter(present.__contains__, reversed(definitions(connection))):
-        connection.execute(text(f"drop view {name}"))
+def drop_views(connection: Connection) -> list[str]:
+    """Drop ours, and users' own, which would block a migration or be led by it to a private table.
+
+    Returns the statements that bring back the users' views, and the rights to read, once ours are there again.
+    """
+    ours = definitions(connection)
+    theirs = connection.users_views([*ours, *schema.metadata.tables])
+    restoring = [*theirs.values(), *connection.read_grants([*ours, *theirs])]
+    present = set(inspect(connection).get_view_names())  # In an older format, a view's name may be a table's.
+    for name in reversed([*filter(present.__contains__, ours), *theirs]):
+        run_text(connection, f"drop view {name}")
+    return restoring
+
+
+def run_text(connection: Connection, statement: str) -> None:
+    """As it is, whatever colons and percent signs it holds."""
+    connection.exec_driver_sql(statement, execution_options={"no_parameters": True})

@@ -14,6 +14,7 @@ def trace_report(trace: Trace) -> dict[str, Any]:
     return {
         "id": trace.id,
         **to_native(trace),
+        **({} if trace.correct is None else {"correct": trace.correct}),
         "valid": trace.valid,
         "final_answer": trace.final_answer,
         "graded_by": trace.graded_by,

@@ -28,7 +28,7 @@ def add_trace(database: Database, config: PluginConfig, trace: Trace, key: str |
             return trace_id
         settled = settings.recalled(connection, config)
     plan = settled.plan
-    analysis = Analysis(redact_trace(trace))
+    analysis = Analysis(redact_trace(trace._without_plugins_grade()))
     run_before_storing(plan, [analysis])
     builder = RowBuilder()
     builder.add_trace(0, analysis, plan.classifier)

@@ -11,7 +11,7 @@ from dotstore.model.trace import FIELDS, Trace
 def to_native(trace: Trace) -> dict[str, Any]:
     """The trace with its digest and annotations, and without plugin results."""
     columns = ("digest", "kind", "format", "reader_version", *FIELDS, "meta")
-    record = _present(trace, columns)
+    record = _present(trace._without_plugins_grade(), columns)
     record["nodes"] = [_whole(node) for node in trace.nodes]
     if trace.entrypoints:
         record["entrypoints"] = trace.entrypoints

@@ -1,7 +1,7 @@
 """One reasoning attempt: a chain, a tree or a graph."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, fields
 from datetime import datetime
 from itertools import chain
 from operator import add
@@ -69,7 +69,7 @@ _CLEANERS: dict[type, Callable[[Any, str], Any]] = {
 _SCALARS = {name: _CLEANERS[kind] for name, kind in {**FIELDS, "format": str, "reader_version": str}.items()}
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Trace:
     """A trace as its log gave it. Making one cleans it for storage, or raises `ValueError`.
 
@@ -155,6 +155,20 @@ class Trace:
         copy = object.__new__(type(self))
         object.__setattr__(copy, "__dict__", self.__dict__ | clean_values)
         return copy
+
+    def _without_plugins_grade(self) -> Self:
+        return (
+            self
+            if self.graded_by in (None, "log", "annotation")
+            else self._with(correct=None, graded_by=None)
+        )
+
+    def __eq__(self, other: object) -> bool:
+        """A plugin's grade is a result like any other, so a stored trace still equals the one that was added."""
+        if not isinstance(other, Trace):
+            return NotImplemented
+        mine, theirs = self._without_plugins_grade(), other._without_plugins_grade()
+        return all(getattr(mine, x.name) == getattr(theirs, x.name) for x in fields(self) if x.compare)
 
     def __repr__(self) -> str:
         shown = {name: getattr(self, name) for name in ("id", "model", "problem", "final_answer", "correct")}

@@ -36,6 +36,14 @@ def test_the_log_stands_before_a_plugin_whose_grade_is_kept(url):
         assert store.sql("select plugin, correct from grades") == [{"plugin": "grade", "correct": False}]
 
 
+def test_a_plugins_grade_never_passes_for_the_logs(url):
+    trace = Trace([Node(1, "It is 4.")])
+    with dotstore.open(url, plugins=[grader("grade", Grade(True, "4"))]) as store:
+        stored = store.get(store.add(trace))
+        assert stored.correct and stored == trace and "correct" not in dotstore.to_native(stored)
+        assert store.get(store.add(stored)).graded_by == "grade"
+
+
 def test_a_grade_goes_when_its_plugin_can_no_longer_tell(url):
     with dotstore.open(url, plugins=[grader("grade", Grade(True, "4"))]) as store:
         store.add("It is 4.")

@@ -40,9 +40,13 @@ def run(trace):
         os.kill(os.getpid(), signal.SIGKILL)
     return dotstore.Metric("steps", len(trace.nodes))
 
+def siblings(traces):
+    return [[dotstore.Metric("siblings", len(traces))] for _ in traces]
+
 @dotstore.hookimpl
 def dotstore_analyzers():
-    return [dotstore.Analyzer("mine", os.environ.get("MINE_VERSION", "1"), run)]
+    yield dotstore.Analyzer("mine", os.environ.get("MINE_VERSION", "1"), run)
+    yield dotstore.Analyzer("siblings", "1", siblings, requires="classifier", group_by="problem_key")
 """
 
 

@@ -2,11 +2,14 @@
 
 import gzip
 import json
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import dotstore
+from dotstore.db.dialects import database_at
+from dotstore.db.views import run_text
 from dotstore.escape import json_line
 
 STORES = Path(__file__).with_name("stores")
@@ -22,7 +25,7 @@ def revision(request):
 
 
 @pytest.fixture
-def released(revision, dialect, url):
+def unopened(revision, dialect, url):
     if dialect == "sqlite":
         Path(url).write_bytes(unpacked(revision, "sqlite.db"))
     else:
@@ -30,7 +33,12 @@ def released(revision, dialect, url):
 
         with psycopg.connect(url) as connection:
             connection.execute(unpacked(revision, "postgres.sql"))
-    with dotstore.open(url, create=False) as store:
+    return url
+
+
+@pytest.fixture
+def released(unopened):
+    with dotstore.open(unopened, create=False) as store:
         yield store
 
 
@@ -58,3 +66,39 @@ def test_a_plugin_whose_version_is_the_same_gives_the_results_that_it_gave(relea
     before = [trace.results for trace in released.traces()]
     assert released.analyze(force=True).plugins["learned"] == len(before)
     assert [trace.results for trace in released.traces()] == before
+
+
+def test_analysis_gives_it_what_a_new_store_of_its_inputs_has(released, scratch_store):
+    scratch_store.ingest(STORES / "inputs")
+    released.analyze()
+
+    def facts(store):
+        rows = store.sql("select id, digest, characters, sample, final_answer from traces")
+        traces = {trace.id: trace for trace in store.traces()}
+        return {
+            row.pop("digest"): (trace.reasoning, trace.reply, trace.messages, row)
+            for row in rows
+            if (trace := traces[row.pop("id")])
+        }
+
+    old, new = facts(released), facts(scratch_store)
+    assert old == {digest: new[digest] for digest in old}
+    assert released.sql("select graded_by from traces where id = 1") == [{"graded_by": "annotation"}]
+
+
+def test_a_users_own_views_and_grants_outlast_the_migration(unopened, dialect):
+    statements = [
+        "create view my_runs as select trace_id, plugin from plugin_runs where plugin like 'sig%'",
+        'create view "My:view" as select trace_id, node_count from trace_summary join my_runs using (trace_id)',
+        *["grant select on traces, trace_summary, my_runs to public"] * (dialect == "postgres"),
+    ]
+    with closing(database_at(unopened)) as database, database.writing() as connection:
+        for statement in statements:
+            run_text(connection, statement)
+    with dotstore.open(unopened) as store:
+        added = store.add(["One.", "Two."])
+        assert {"trace_id": added, "node_count": 2} in store.sql('select * from "My:view"')
+        for name in ("traces", "trace_summary", "my_runs") if dialect == "postgres" else ():
+            assert store.sql(f"select has_table_privilege('public', '{name}', 'select') as may") == [
+                {"may": True}
+            ]

@@ -1,7 +1,7 @@
 """SQLAlchemy's connection, with the few operations that each database does in its own way."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -20,6 +20,17 @@ class Connection(sa.Connection, ABC):
     @abstractmethod
     def names(self) -> set[str]:
         """The names of the database's tables and their like."""
+
+    @abstractmethod
+    def users_views(self, ours: Collection[str]) -> dict[str, str]:
+        """The views that others have built on these tables and views, each after those that it reads.
+
+        By quoted name, the statement that makes each.
+        """
+
+    @abstractmethod
+    def read_grants(self, names: Collection[str]) -> list[str]:
+        """The statements that would let the same roles read these tables and views again."""
 
     @abstractmethod
     def upsert(self, table: sa.Table) -> Any:

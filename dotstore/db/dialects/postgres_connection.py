@@ -1,6 +1,6 @@
 """A connection to Postgres."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,6 +11,20 @@ from dotstore.db.dialects.connection import ByColumn, Connection
 
 _RELATIONS = """select relname from pg_class c join pg_namespace n on n.oid = relnamespace
                 where nspname = current_schema()"""
+_DEPENDENT_VIEWS = """
+    with recursive reached (oid, depth) as (
+        select oid, 0 from pg_class where relnamespace = to_regnamespace(current_schema()) and relname = any(:ours)
+        union
+        select r.ev_class, depth + 1 from reached
+        join pg_depend d on d.refobjid = reached.oid and d.classid = cast('pg_rewrite' as regclass)
+        join pg_rewrite r on r.oid = d.objid and r.ev_class <> reached.oid)
+    select cast(cast(oid as regclass) as text), pg_get_viewdef(oid) from reached join pg_class using (oid)
+    where relkind = 'v' group by oid having min(depth) > 0 order by max(depth)"""
+_READ_GRANTS = """
+    select format('grant select on %s to %s', name,
+                  case grantee when 0 then 'public' else cast(cast(grantee as regrole) as text) end)
+    from unnest(cast(:names as text[])) name join pg_class on oid = to_regclass(name), aclexplode(relacl)
+    where privilege_type = 'SELECT'"""
 
 
 class PostgresConnection(Connection):
@@ -33,6 +47,13 @@ class PostgresConnection(Connection):
         # What belongs to an extension does not make this another application's database.
         ours = "not exists (select from pg_depend where objid = c.oid and deptype = 'e')"
         return set(self.relations(f"relkind in ('r', 'p', 'v', 'm', 'f') and {ours}"))
+
+    def users_views(self, ours: Collection[str]) -> dict[str, str]:
+        found = self.execute(sa.text(_DEPENDENT_VIEWS), {"ours": list(ours)})
+        return {name: f"create view {name} as {query}" for name, query in found}
+
+    def read_grants(self, names: Collection[str]) -> list[str]:
+        return list(self.scalars(sa.text(_READ_GRANTS), {"names": list(names)}))
 
     def upsert(self, table: sa.Table) -> Any:
         return insert(table)

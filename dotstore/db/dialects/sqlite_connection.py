@@ -1,7 +1,7 @@
 """A connection to SQLite."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -12,7 +12,7 @@ from dotstore.db.dialects.connection import ByColumn, Connection
 LOCK_WAIT_SECONDS = 600
 _ROWS_PER_STATEMENT = 100
 
-_catalog = sa.table("sqlite_master", sa.column("name"))
+_catalog = sa.table("sqlite_master", *map(sa.column, ("name", "type", "sql")))
 _sequences = sa.table("sqlite_sequence", sa.column("name"), sa.column("seq"))
 
 
@@ -39,7 +39,16 @@ class SqliteConnection(Connection):
         self.exec_driver_sql("pragma busy_timeout = 30000").close()
 
     def names(self) -> set[str]:
-        return set(self.scalars(sa.select(_catalog)))
+        return set(self.scalars(sa.select(_catalog.c.name)))
+
+    def users_views(self, ours: Collection[str]) -> dict[str, str]:
+        """All of them, as SQLite does not record what a view reads. It lets them be made in any order."""
+        query = sa.select(_catalog.c.name, _catalog.c.sql).where(_catalog.c.type == "view")
+        quoted = self.dialect.identifier_preparer.quote_identifier
+        return {quoted(name): sql for name, sql in self.execute(query) if name not in ours}
+
+    def read_grants(self, names: Collection[str]) -> list[str]:
+        return []
 
     def upsert(self, table: sa.Table) -> Any:
         return insert(table)
