@@ -1,5 +1,6 @@
 """`serve`: the explorer, in a browser."""
 
+import getpass
 from contextlib import closing
 
 import click
@@ -42,6 +43,10 @@ _SHORTEST_GOOD_TOKEN = 16
     metavar="N",
     help="Show at most N rows of a visitor's SQL.",
 )
+@click.option("--edit", is_flag=True, help="Let visitors correct grades and step types, and leave notes.")
+@click.option(
+    "--author", metavar="NAME", help="Whose annotations those are, unless they say [default: your login]."
+)
 @pass_app
 def serve(
     app: App,
@@ -51,14 +56,19 @@ def serve(
     names: tuple[str, ...],
     time_limit: float,
     row_limit: int,
+    edit: bool,
+    author: str | None,
 ) -> None:
-    """Explore the store in a browser, read-only."""
+    """Explore the store in a browser. It is read-only without --edit."""
     from dotstore.web.hosts import Access
 
+    if author and not edit:
+        raise dotstore.UsageError("--author needs --edit")
+    author = (author or _login_name()) if edit else None
     access = Access(host.strip("[]"), token, names)
     if token and len(token) < _SHORTEST_GOOD_TOKEN:
         warn(f"a token of fewer than {_SHORTEST_GOOD_TOKEN} characters can be guessed")
-    for module in ("flask", "waitress"):
+    for module in ("flask", "latex2mathml", "markdown_it", "sqlglot", "waitress"):
         dotstore.import_extra(module, "web")
     from dotstore.web import overview, server
     from dotstore.web.app import create_app
@@ -77,6 +87,15 @@ def serve(
 
         def announce(url: str) -> None:
             say(url)
-            note(f"{status} Ctrl-C stops.")
+            editing = f" Annotations are recorded as {author}." if author else ""
+            note(f"{status}{editing} Ctrl-C stops.")
 
-        server.run(create_app(source, access, SqlLimits(time_limit, row_limit)), access.host, port, announce)
+        explorer = create_app(source, access, SqlLimits(time_limit, row_limit), author)
+        server.run(explorer, access.host, port, announce)
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        raise dotstore.UsageError("this user has no login name: give --author") from None

@@ -8,8 +8,9 @@ from flask import Blueprint, Response, current_app, request
 from dotstore.db.cookbook import questions
 from dotstore.escape import json_line
 from dotstore.export.report import fields_of, trace_report
+from dotstore.model.result_kinds import KINDS
 from dotstore.model.results import Results
-from dotstore.web import comparison, console, listing, overview
+from dotstore.web import comparison, console, episode, listing, overview, problem, ranking
 from dotstore.web.node_page import classifier_of, main_labels
 from dotstore.web.served import served
 
@@ -23,12 +24,16 @@ def _json(value: Any) -> Response:
 @api.get("/")
 def index() -> Response:
     routes = (rule.rule for rule in current_app.url_map.iter_rules() if rule.endpoint.startswith("api."))
-    return _json({"routes": sorted(route.replace("<reference>", "ID") for route in routes)})
+    return _json(
+        {"routes": sorted(route.replace("<reference>", "ID").replace("<key>", "KEY") for route in routes)}
+    )
 
 
 @api.get("/overview")
 def front() -> Response:
-    return _json(served().counted(overview.counts) | overview.activity(served().store()))
+    counts = served().counted(overview.counts)
+    models = ranking.ranked(counts["models"], request.args)
+    return _json(counts | {"models": models} | overview.activity(served().store()))
 
 
 @api.get("/traces")
@@ -48,14 +53,30 @@ def trace(reference: str) -> Response:
 
 
 def _results(results: Results) -> dict[str, Any]:
-    lists = {kind: items for kind, items in fields_of(results).items() if kind != "signature"}
-    signature = results.signature and fields_of(results.signature)
-    return {kind: list(map(fields_of, items)) for kind, items in lists.items()} | {"signature": signature}
+    given = {kind: list(map(fields_of, kind.of(results))) for kind in KINDS.values()}
+    return {kind.field: next(iter(items), None) if kind.is_single else items for kind, items in given.items()}
 
 
 @api.get("/traces/<reference>/similar")
 def similar(reference: str) -> Response:
     return _json({"traces": comparison.similar_to(served(), served().store().get(reference), request.args)})
+
+
+@api.get("/traces/<reference>/source")
+def source(reference: str) -> Response:
+    return _json({"record": served().store().source_record(reference)})
+
+
+@api.get("/problems/<key>")
+def one_problem(key: str) -> Response:
+    return _json(problem.describe(served().store(), key))
+
+
+@api.get("/episode")
+def one_episode() -> Response:
+    found = episode.episode_page(served().store(), request.args)
+    turns = [trace_report(trace) for trace in found.traces.values()]
+    return _json({"episode": found.name, "turns": turns, "page": found.page, "pages": found.pages})
 
 
 @api.get("/compare")

@@ -1,10 +1,14 @@
 """Values from the query string. A wrong one is a `UsageError` that names it."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
+from typing import Generic, TypeVar
 
 from dotstore.errors import UsageError
+
+T = TypeVar("T")
 
 
 def integer(name: str, text: str) -> int:
@@ -40,3 +44,26 @@ def count(args: Mapping[str, str], name: str, default: int, most: int = 10**9) -
     if not 1 <= value <= most:
         raise UsageError(f"{name} must be from 1 to {most:,}, not {value}")
     return value
+
+
+def pages_of(items: int, size: int) -> int:
+    return max(1, -(-items // size))
+
+
+@dataclass(frozen=True)
+class Paged(Generic[T]):
+    items: Sequence[T]
+    page: int
+    pages: int
+    size: int
+
+    @property
+    def first(self) -> int:
+        return (self.page - 1) * self.size
+
+
+def page_of(items: Sequence[T], size: int, args: Mapping[str, str], holding: int = 0) -> Paged[T]:
+    """The page that `page` asks for, or else the one with the item at this index."""
+    pages = pages_of(len(items), size)
+    page = count(args, "page", holding // size + 1, pages)
+    return Paged(items[(page - 1) * size : page * size], page, pages, size)

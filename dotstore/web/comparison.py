@@ -2,14 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 from typing import Any
 
 from dotstore.compare.align import Block, align
 from dotstore.compare.index import SignatureIndex
 from dotstore.compare.simstruct import Similarity, simstruct
 from dotstore.errors import UsageError
-from dotstore.model.graph import Node
 from dotstore.model.trace import Trace
 from dotstore.store import Store
 from dotstore.web import arguments
@@ -23,15 +21,6 @@ class Comparison:
     b: Trace
     similarity: Similarity
     blocks: Sequence[Block]
-
-    def rows(self) -> list[tuple[bool, Node | None, Node | None]]:
-        """Whether it is matched, and each side's step, for each line of the alignment."""
-        left, right = ({node.id: node for node in trace.nodes} for trace in (self.a, self.b))
-        return [
-            (block.matched, a, b)
-            for block in self.blocks
-            for a, b in zip_longest(map(left.get, block.a), map(right.get, block.b))
-        ]
 
 
 def compare(store: Store, args: Mapping[str, str]) -> Comparison:

@@ -51,17 +51,17 @@ class Drawing:
     box: tuple[int, int] | None = None
 
 
-def draw(outline: NodePage) -> Drawing:
-    return _arcs(outline) if outline.trace.kind == "chain" else _layers(outline)
+def draw(view: NodePage) -> Drawing:
+    return _arcs(view) if view.trace.kind == "chain" else _layers(view)
 
 
-def _arcs(outline: NodePage) -> Drawing:
+def _arcs(view: NodePage) -> Drawing:
     spots = {
         step.node.id: Spot(step, _SPINE, _MARGIN + row * _ROW, [_opening(step.node.text, 36)])
-        for row, step in enumerate(outline.steps)
+        for row, step in enumerate(view.steps)
     }
     curves = []
-    for edge in outline.edges:
+    for edge in view.edges:
         if edge.src in spots and edge.dst in spots:
             start, end = spots[edge.src].y, spots[edge.dst].y
             # A Bézier curve reaches three quarters of the way to its control points.
@@ -118,11 +118,11 @@ class _Grid:
         return list(starmap(self.point, [(a, b), (a, far), (c, far), (c, d)]))
 
 
-def _layers(outline: NodePage) -> Drawing:
-    ids = {step.node.id for step in outline.steps}
-    edges = [edge for edge in outline.edges if edge.src in ids and edge.dst in ids]
-    entrypoints = [node for node in outline.trace.entrypoints if node in ids]
-    places = layout(Trace([Node(s.node.id) for s in outline.steps], entrypoints=entrypoints), edges)
+def _layers(view: NodePage) -> Drawing:
+    ids = {step.node.id for step in view.steps}
+    edges = [edge for edge in view.edges if edge.src in ids and edge.dst in ids]
+    entrypoints = [node for node in view.trace.entrypoints if node in ids]
+    places = layout(Trace([Node(s.node.id) for s in view.steps], entrypoints=entrypoints), edges)
     taken = defaultdict(list)
     for place in places.values():
         taken[place.layer].append(place.x)
@@ -135,7 +135,7 @@ def _layers(outline: NodePage) -> Drawing:
     else:
         grid = _Grid(False, (250, _BOX_HEIGHT), 36 if captioned else 26, 24, rim)
 
-    on_path = set(pairwise(outline.path))
+    on_path = set(pairwise(view.path))
     curves = []
     for edge in edges:
         src, dst = places[edge.src], places[edge.dst]
@@ -145,7 +145,7 @@ def _layers(outline: NodePage) -> Drawing:
     letters = int((grid.box[0] - 14) / _LETTER)
     spots = [
         Spot(step, *grid.point(*grid.corner(places[step.node.id])), _two_lines(step.node, letters))
-        for step in outline.steps
+        for step in view.steps
     ]
     along, across = grid.corner(Place(max(taken, default=0), widest))
     width, height = grid.point(along + grid.length + _MARGIN, across + grid.breadth + rim)

@@ -3,9 +3,10 @@
 import hmac
 import re
 import secrets
+from collections.abc import Collection
 from urllib.parse import quote, urlsplit
 
-from flask import Flask, Response, abort, redirect, render_template, request
+from flask import Flask, Response, abort, g, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from dotstore.web.hosts import Access
@@ -30,14 +31,18 @@ def wants_json() -> bool:
 
 
 class Guard:
-    def __init__(self, app: Flask, access: Access) -> None:
-        self._access = access
-        # Browsers send a cookie to every port of a host, so it holds this and never the token.
-        self._session = secrets.token_urlsafe(32)
+    def __init__(self, app: Flask, access: Access, queries: Collection[str]) -> None:
+        """`queries` are the arguments that set the database to work, which another site's link may not do unasked."""
+        self._access, self._queries = access, queries
+        # Browsers send a cookie to every port of a host, so it holds one of these and never the token.
+        self._sessions: set[str] = set()
+        # Every form that changes something sends this back. Other sites cannot read it from a page.
+        self._form_key = app.jinja_env.globals["form_key"] = secrets.token_urlsafe(32)
         app.before_request(self._check)
         app.after_request(_add_headers)
         if access.token:
-            app.add_url_rule("/login", "login", self._log_in, methods=["POST"])
+            app.add_url_rule("/login", "login", self._log_in, methods=["GET", "POST"])
+            app.add_url_rule("/logout", "logout", self._log_out, methods=["POST"])
 
     def _check(self) -> ResponseReturnValue | None:
         if not self._access.answers_to(request.headers.get("Host", "")):
@@ -47,15 +52,20 @@ class Guard:
             return Response(refusal, 400, mimetype="text/plain")
         if request.endpoint == "static":
             return None
-        if _is_from_elsewhere():
+        g.logged_in = request.cookies.get(_cookie_name()) in self._sessions
+        has_query = any(name in self._queries for name in request.args)
+        if _is_from_elsewhere(has_query):
             if not _is_a_followed_link():
                 abort(403, "Other sites may not use this explorer.")
-            if wants_json() or (request.args and request.endpoint != "pages.trace"):
+            if wants_json() or has_query:
                 return render_template("confirm.html", target=_own_path(_here())), 403
-        if self._access.token and request.endpoint != "login" and not self._is_known():
+        if self._access.token and request.endpoint not in ("login", "logout") and not self._is_known():
             if wants_json():
                 abort(401, "Send the token as `Authorization: Bearer TOKEN`.")
-            return render_template("login.html", target=_here()), 401
+            return render_template("login.html", target=_here() if request.method == "GET" else "/"), 401
+        changes = request.method == "POST" and request.endpoint not in (None, "login")
+        if changes and not _same(request.form.get("form_key", ""), self._form_key):
+            abort(403, "This form is not from the explorer as it now runs: reload its page.")
         if any("\0" in value for _, value in request.args.items(multi=True)):
             abort(400, "The address holds a NUL character.")
         return None
@@ -64,15 +74,25 @@ class Guard:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() == "bearer":
             return _same(token.strip(), self._access.token)
-        return _same(request.cookies.get(_cookie_name(), ""), self._session)
+        return bool(g.logged_in)
 
     def _log_in(self) -> ResponseReturnValue:
+        if request.method != "POST":
+            return redirect("/", 303) if g.logged_in else render_template("login.html", target="/")
         target = _own_path(request.form.get("next", ""))
         if not _same(request.form.get("token", "").strip(), self._access.token):
             return render_template("login.html", target=target, wrong=True), 401
         response = redirect(target, 303)
         secure = request.headers.get("Origin", "").startswith("https:")
-        response.set_cookie(_cookie_name(), self._session, httponly=True, samesite="Strict", secure=secure)
+        self._sessions.add(session := secrets.token_urlsafe(32))
+        # Lax, so that a link from another site opens without the token. `_check` limits what such a link may do.
+        response.set_cookie(_cookie_name(), session, httponly=True, samesite="Lax", secure=secure)
+        return response
+
+    def _log_out(self) -> ResponseReturnValue:
+        self._sessions.discard(request.cookies.get(_cookie_name(), ""))
+        response = redirect("/login", 303)
+        response.delete_cookie(_cookie_name())
         return response
 
 
@@ -94,14 +114,14 @@ def _own_path(target: str) -> str:
     return target if _OWN_PATH.fullmatch(target) else "/"
 
 
-def _is_from_elsewhere() -> bool:
+def _is_from_elsewhere(has_query: bool) -> bool:
     """`same-site` counts as elsewhere, since that is what another port on localhost is."""
     if site := request.headers.get("Sec-Fetch-Site"):
         return site not in ("same-origin", "none")
     source = request.headers.get("Origin") or request.headers.get("Referer")
     if source is None:
         # Over plain HTTP a browser sends no Sec-Fetch-Site, and a page can withhold its Referer.
-        return bool(request.args) and _cookie_name() in request.cookies
+        return has_query and _cookie_name() in request.cookies
     try:
         return urlsplit(source).netloc.lower() != request.headers["Host"].lower()
     except ValueError:

@@ -1,16 +1,15 @@
 """The counts on the front page."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 from dotstore.store import Store
+from dotstore.web import ranking
 from dotstore.web.listing import WHEN
 from dotstore.web.served import select
 
-MODELS = 12
-MIX_TRACES = 500
 _PERIODS = 90
 
 
@@ -38,7 +37,7 @@ def counts(store: Store) -> dict[str, Any]:
         "counted_at": now,
         "totals": totals,
         "timeline": _timeline({date.fromisoformat(row["day"]): row["n"] for row in days}),
-        "models": _models(store),
+        **ranking.figures(store),
         "findings": findings,
         "plugins": [plugin for plugin in store.plugins() if plugin["kind"] != "reader"],
     }
@@ -46,10 +45,10 @@ def counts(store: Store) -> dict[str, Any]:
 
 def activity(store: Store) -> dict[str, Any]:
     """The latest ingests and rejects, which are cheap enough to be always current."""
-    ingests = "select id, started_at, state, stored, duplicates, rejected, invalid, paths from ingests"
+    shown = ("id", "started_at", "state", "stored", "duplicates", "rejected", "invalid", "paths")
     rejects = "select id, ingest_id, created_at, path, place, cause from rejects"
     return {
-        "ingests": select(store, f"{ingests} order by id desc limit 6"),
+        "ingests": [{name: row[name] for name in shown} for row in store.ingests(6)],
         "rejects": select(store, f"{rejects} order by id desc limit 6"),
         "reject_count": select(store, "select count(*) as n from rejects")[0]["n"],
     }
@@ -80,29 +79,3 @@ def _timeline(days: Mapping[date, int]) -> dict[str, Any]:
         traces.update({_period(min(days) + timedelta(n), unit): 0 for n in range(span)})
     periods = [{"since": since, "until": until, "traces": n} for (since, until), n in sorted(traces.items())]
     return {"unit": unit, "periods": periods}
-
-
-def _models(store: Store) -> list[dict[str, Any]]:
-    """The largest models, each with the step types of a sample of its traces: those of smallest digest."""
-    largest = f"""select coalesce(model, '') as model, count(*) as traces, count(correct) as graded,
-                         count(*) filter (where correct) as correct
-                  from traces group by 1 order by 2 desc, 1 limit {MODELS}"""
-    models = select(store, largest)
-    mix: dict[str, dict[str, int]] = defaultdict(dict)
-    for model in models:
-        sample = (
-            f"select id from traces where coalesce(model, '') = :model order by digest limit {MIX_TRACES}"
-        )
-        sql = f"""select step_type, count(*) as steps from nodes
-                  where trace_id in ({sample}) and step_type is not null group by 1 order by 1"""
-        for row in select(store, sql, {"model": model["model"]}):
-            mix[model["model"]][row["step_type"]] = row["steps"]
-    return [
-        m
-        | {
-            "model": m["model"] or None,
-            "sampled": min(m["traces"], MIX_TRACES),
-            "step_types": mix[m["model"]],
-        }
-        for m in models
-    ]

@@ -1,4 +1,4 @@
-"""The HTML routes."""
+"""The HTML routes, apart from those of one trace."""
 
 import time
 from collections import Counter
@@ -10,55 +10,76 @@ from flask.typing import ResponseReturnValue
 
 from dotstore.db.cookbook import questions
 from dotstore.errors import DotstoreError, QueryError
-from dotstore.web import arguments, comparison, console, listing, overview
+from dotstore.web import (
+    alignment,
+    arguments,
+    comparison,
+    console,
+    episode,
+    listing,
+    overview,
+    problem,
+    ranking,
+    search,
+)
+from dotstore.web.column_links import ColumnLinks
 from dotstore.web.drawing import draw
 from dotstore.web.failure import status_of
-from dotstore.web.node_page import PAGE_STEPS, NodePage, classifier_of
+from dotstore.web.node_page import PAGE_STEPS, NodePage
+from dotstore.web.outline import outlines
 from dotstore.web.served import served
 
 pages = Blueprint("pages", __name__)
-
-_MAP_STEPS = 400
 
 
 @pages.get("/")
 def front() -> str:
     counts = served().counted(overview.counts)
-    return render_template("overview.html", **counts, **overview.activity(served().store()))
+    models = ranking.ranked(counts["models"], request.args)
+    shown = arguments.page_of(models, ranking.PAGE_MODELS, request.args)
+    return render_template("overview.html", **counts, **overview.activity(served().store()), ranked=shown)
 
 
 @pages.get("/traces")
 def traces() -> str:
     found = listing.list_traces(served().store(), request.args)
+    choices = {name: value for name, value in request.args.items() if value and name in listing.CHOICES}
     return render_template(
-        "traces.html", listing=found, facets=served().counted(listing.facets), searched=listing.SEARCHED_STEPS
+        "traces.html",
+        listing=found,
+        choices=choices,
+        facets=served().counted(listing.facets),
+        searched=search.SEARCHED_STEPS,
     )
 
 
-@pages.get("/traces/<reference>")
-def trace(reference: str) -> str:
+@pages.get("/problems/<key>")
+def one_problem(key: str) -> str:
     store = served().store()
-    found = store.get(reference)
-    outline = NodePage(found, classifier_of(store, found), request.args)
-    mapped = [node.id for node in found.nodes[:: len(found.nodes) // _MAP_STEPS + 1]]
+    found = problem.describe(store, key)
+    shown = arguments.page_of(found["samples"], problem.PAGE_SAMPLES, request.args)
     return render_template(
-        "trace.html",
-        trace=found,
-        outline=outline,
-        drawing=draw(outline),
-        mapped=mapped,
-        mapped_types=list(map(found.step_types.get, mapped)),
-        type_counts=Counter(found.step_types.values()),
-        **listing.provenance(store, found),
+        "problem.html",
+        **found,
+        shown=shown,
+        outlines=outlines(store, [sample["id"] for sample in shown.items]),
+        pair=problem.suggested_pair(shown.items),
     )
 
 
-@pages.get("/traces/<reference>/similar")
-def similar(reference: str) -> str:
-    found = served().store().get(reference)
-    return render_template(
-        "similar.html", trace=found, rows=comparison.similar_to(served(), found, request.args)
-    )
+@pages.get("/episodes")
+def episodes() -> str:
+    names = episode.names(served().store())
+    shown = arguments.page_of(names, 50, request.args)
+    rows = episode.summaries(served().store(), shown.items)
+    return render_template("episodes.html", total=len(names), shown=shown, rows=rows)
+
+
+@pages.get("/episode")
+def one_episode() -> str:
+    found = episode.episode_page(served().store(), request.args)
+    opening = found.traces.get(1)
+    return render_template("episode.html", episode=found, system=opening and episode.system_prompt(opening))
 
 
 @pages.get("/compare")
@@ -70,32 +91,33 @@ def compare() -> ResponseReturnValue:
         pair = comparison.compare(store, request.args)
     except DotstoreError as error:
         return render_template("compare.html", error=error), status_of(error)
-    rows = pair.rows()
-    last = max(1, -(-len(rows) // PAGE_STEPS))
-    page = arguments.count(request.args, "page", 1, last)
+    lines = alignment.lines(pair.a, pair.b, pair.blocks)
+    views = [NodePage(trace, None, {}) for trace in (pair.a, pair.b)]
     return render_template(
         "compare.html",
         pair=pair,
-        rows=rows[(page - 1) * PAGE_STEPS : page * PAGE_STEPS],
-        matched=sum(row[0] for row in rows),
-        page=page,
-        pages=last,
+        views=views,
+        drawings=[draw(view) if view.trace.kind == "graph" and view.nodes else None for view in views],
+        shown=arguments.page_of(lines, PAGE_STEPS, request.args),
+        relations=Counter(line.relation for line in lines),
+        partings=alignment.partings(lines),
     )
 
 
 @pages.get("/sql")
 def sql() -> ResponseReturnValue:
     store, query, limits = served().store(), request.args.get("q", ""), current_app.config["SQL_LIMITS"]
+    schema = store.schema()
     result: dict[str, Any] = {}
     if query.strip():
         start = time.monotonic()
         try:
             rows = console.run(store, request.args, limits)
-            linked = console.trace_columns(query, rows.columns)
-            result = {"rows": rows, "linked": linked, "seconds": time.monotonic() - start}
+            result = {"rows": rows, "seconds": time.monotonic() - start}
+            result["links"] = ColumnLinks(query, store.dialect, schema, rows.columns)
         except QueryError as error:
             result = {"error": error}
-    tables = [(name, list(columns)) for name, columns in groupby(store.schema(), lambda row: row["table"])]
+    tables = [(name, list(columns)) for name, columns in groupby(schema, lambda row: row["table"])]
     page = render_template(
         "sql.html",
         query=query,

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
@@ -31,6 +31,11 @@ class NoStoreError(DotstoreError):
 def select(store: Store, sql: str, params: Mapping[str, Any] | None = None) -> Rows:
     """One of the explorer's own queries."""
     return store.sql(sql, params, timeout=_PAGE_SECONDS)
+
+
+def id_list(ids: Iterable[int]) -> str:
+    """For `in (...)`, where there may be more ids than a database binds."""
+    return ", ".join(f"{trace_id:d}" for trace_id in ids) or "null"
 
 
 @dataclass

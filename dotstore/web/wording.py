@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from flask import request
 
 from dotstore.db.cookbook import Question
-from dotstore.escape import cell_text, printable
+from dotstore.escape import cell_text, json_line, printable
 from dotstore.wording import clipped
 
 
@@ -29,6 +29,11 @@ def brief(value: Any, letters: int = 200) -> str:
     return clipped(cell_text(value), letters)
 
 
+def pretty(value: Any) -> str:
+    """A text as it is, and anything else as indented JSON."""
+    return value if isinstance(value, str) else json_line(value, indent=2)
+
+
 def link(path: str, /, **args: Any) -> str:
     query = urlencode({name: cell_text(value) for name, value in args.items() if value not in (None, "")})
     return f"{path}?{query}" if query else path
@@ -41,3 +46,8 @@ def question_link(question: Question) -> str:
 def here(**changes: Any) -> str:
     """This page with some arguments changed, or taken away by None."""
     return link(request.path, **(request.args.to_dict() | changes))
+
+
+def step_address(address: str) -> str:
+    """What to put a step's id after, to choose that step at an address. A page has thousands of such links."""
+    return f"{address}{'&' if '?' in address else '?'}step="

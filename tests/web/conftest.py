@@ -1,5 +1,4 @@
 import os
-import shutil
 import subprocess
 import sys
 from contextlib import ExitStack, closing, contextmanager
@@ -12,24 +11,15 @@ from dotstore.web.console import SqlLimits
 from dotstore.web.hosts import Access
 from dotstore.web.served import ServedStore
 
-QUIET_BROWSER = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-
 
 @pytest.fixture
 def explore():
     """`explore(url)` gives a client of the application, which listens nowhere."""
     with ExitStack() as stack:
 
-        def make(url, *, plugins=(), access=Access(), limits=SqlLimits()):  # noqa: B008
+        def make(url, *, plugins=(), access=Access(), limits=SqlLimits(), author=None):  # noqa: B008
             source = ServedStore(lambda: dotstore.open(url, plugins=plugins, create=False))
-            app = create_app(stack.enter_context(closing(source)), access, limits)
+            app = create_app(stack.enter_context(closing(source)), access, limits, author)
             app.testing = True
             return app.test_client()
 
@@ -66,19 +56,6 @@ def serving():
     return run
 
 
-@pytest.fixture(scope="module")
-def browser():
-    names = [os.environ.get("DOTSTORE_TEST_BROWSER"), "chromium", "chromium-browser", "google-chrome"]
-    program = next(filter(None, map(shutil.which, filter(None, names))), None)
-    if program is None:
-        pytest.skip("browser tests skipped: put Chromium on PATH, or set DOTSTORE_TEST_BROWSER to its path")
-    playwright = pytest.importorskip("playwright.sync_api", reason="browser tests need the `test` extra")
-    with playwright.sync_playwright() as driver:
-        launched = driver.chromium.launch(executable_path=program, args=QUIET_BROWSER)
-        yield launched
-        launched.close()
-
-
 @pytest.fixture(scope="session")
 def markup():
     return """</textarea></title></svg>"'><script>window.broken = 1</script><img src=x onerror="window.broken = 1">"""
@@ -92,7 +69,8 @@ def hostile(markup):
     }
     nodes = [dotstore.Node(n, markup, markup, None, markup, markup, 1, {markup: markup}) for n in (1, 2, 3)]
     edges = [dotstore.Edge(1, 2, markup, markup), dotstore.Edge(2, 3, "use")]
-    steps = [dotstore.Node(n, markup) for n in (1, 2)]
+    steps = [dotstore.Node(1, markup), dotstore.Node(2, f"**{markup}** `{markup}` $\\text{{{markup}}}$")]
+    fields["tool_calls"] = [dotstore.ToolCall(markup, {markup: markup}, markup, True, markup, markup)]
     return [dotstore.Trace(nodes, edges, **fields), dotstore.Trace(steps, **fields)]
 
 

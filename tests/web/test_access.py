@@ -47,7 +47,7 @@ def test_only_the_explorers_own_host_names_are_answered(explore, db):
 
 def test_every_response_carries_the_policy(explore, db):
     client = explore(db)
-    for path in ("/", "/api/", "/nothing", "/static/trace.js", "/sql.csv" + QUERY):
+    for path in ("/", "/api/", "/nothing", "/static/steps.js", "/sql.csv" + QUERY):
         headers = client.get(path).headers
         assert headers["Content-Security-Policy"].startswith("default-src 'none'")
         assert "unsafe" not in headers["Content-Security-Policy"]
@@ -80,11 +80,15 @@ def test_another_site_can_link_to_a_trace(explore, db):
 
 def test_with_a_token_every_route_needs_it(explore, db):
     client = explore(db, access=Access("0.0.0.0", TOKEN))
-    rules = [rule for rule in client.application.url_map.iter_rules() if "." in rule.endpoint]
+    rules = [
+        rule
+        for rule in client.application.url_map.iter_rules()
+        if "." in rule.endpoint and "GET" in rule.methods
+    ]
     for path in (rule.rule.replace("<reference>", "1") for rule in rules):
         assert client.get(f"{path}?token={TOKEN}").status_code == 401
         assert client.get(path, headers={"Authorization": "Bearer wröng"}).status_code == 401
-        assert client.get(path, headers={"Authorization": f"Bearer {TOKEN}"}).status_code in (200, 400)
+        assert client.get(path, headers={"Authorization": f"Bearer {TOKEN}"}).status_code in (200, 400, 404)
 
 
 def test_logging_in_sets_a_cookie_that_is_not_the_token(explore, db):

@@ -1,8 +1,11 @@
+import re
+from collections import Counter
+
 import pytest
 
 import dotstore
 from dotstore import Node, Trace
-from dotstore.web import listing
+from dotstore.web import search
 
 
 def found(client, **args):
@@ -37,9 +40,30 @@ def test_search_looks_in_steps_and_problems_within_the_filters(store, client, mo
     assert found(client, q="5%") == [in_problem]
     assert f"/traces/{in_step}?step=2" in client.get("/traces?q=seven").text
 
-    monkeypatch.setattr(listing, "SEARCHED_STEPS", 1)
+    monkeypatch.setattr(search, "SEARCHED_STEPS", 1)
     assert found(client, q="pears", model="b") == [other, in_problem]
     assert "are left out" in client.get("/traces?q=pears").text
+
+
+def test_a_problem_is_searched_by_the_same_rules_as_a_step(store, client):
+    text = "The Café sold averaged 12 pears, 一共多少?"
+    both = [store.add(Trace(problem=text)), store.add(Trace([Node(1, text)]))]
+    for words in ("café", "pear", "averages", '"12 pears"', "aver*", "多少", "sold THE"):
+        assert found(client, q=words, sort="id") == both, words
+    for words in ("age", "ear", '"pear"', "1", '"pears 12"', "old"):
+        assert found(client, q=words) == [], words
+
+
+def test_next_and_previous_walk_the_list_in_its_order(filled, client):
+    for query in ("sort=correct", "sort=-reward&kind=chain", "sort=-id&q=the", "sort=time"):
+        ids = [row["id"] for row in client.get(f"/api/traces?{query}").json["traces"]]
+        for at in (0, 1, len(ids) // 2, len(ids) - 1):
+            page = client.get(f"/traces/{ids[at]}", query_string={"list": query}).text
+            links = {
+                key: int(i) for i, key in re.findall(r'href="/traces/(\d+)[^"]*" data-key="([np])"', page)
+            }
+            assert links == {key: ids[i] for key, i in (("p", at - 1), ("n", at + 1)) if 0 <= i < len(ids)}
+            assert f">{at + 1} of {len(ids)}<" in page
 
 
 def test_text_in_the_address_is_never_sql(filled, client):
@@ -48,10 +72,11 @@ def test_text_in_the_address_is_never_sql(filled, client):
         assert total == (len(filled.ids()) if name == "missing" else 0)
 
 
-def test_a_long_trace_has_a_strip_of_even_samples(store, client):
+def test_a_long_trace_has_a_strip_that_counts_every_step(store, client):
     trace = store.get(store.add(["Wait, that is wrong."] * 90 + ["3 + 4 = 7"] * 90))
     [row] = client.get("/api/traces").json["traces"]
     assert row["step_types"] == [trace.step_types[n] for n in range(1, 181, 3)]
+    assert sum(map(Counter, row["step_mix"]), Counter()) == Counter(trace.step_types.values())
 
 
 @pytest.mark.parametrize(

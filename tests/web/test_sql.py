@@ -3,6 +3,9 @@ import html
 import io
 import re
 
+import pytest
+
+import dotstore
 from dotstore.web import console
 from dotstore.web.console import SqlLimits
 
@@ -19,6 +22,28 @@ def test_trace_and_node_ids_are_links_and_other_ids_are_not(filled, client):
     assert 'href="/traces/3?step=2"' in page
     assert 'href="/traces/1"' in ask(client, "select id from traces", "/sql").text
     assert 'href="/traces/1"' not in ask(client, "select id from ingests", "/sql").text
+
+
+@pytest.mark.parametrize(
+    ("query", "links"),
+    [
+        ("select max(id) as newest, count(*) as trace_id from traces where id = 3", ["/traces/3"]),
+        ("with w as (select id as x from traces) select * from w where x = 3", ["/traces/3"]),
+        ("select id as trace_id from sources", []),
+        ("select id from traces where id = 3 union all select id from ingests", []),
+        ("select (select min(trace_id) from nodes) as first, 2 as node_id", ["/traces/1"]),
+        ("""select a.node_id, b.trace_id, a.trace_id from nodes a join nodes b using (node_id)
+            where a.trace_id = 1 and b.trace_id = 3 and node_id = 2""", ["/traces/1?step=2", "/traces/3", "/traces/1"]),
+        ("with recursive n(i) as (select 1 union all select i + 1 from n where i < 2) select i from n", []),
+        ("values (1)", []),
+    ],
+)  # fmt: skip
+def test_a_column_links_by_where_it_comes_from(explore, new_url, query, links):
+    with dotstore.open(url := new_url("sqlite")) as store:
+        for _ in range(3):
+            store.add(["One.", "Two."])
+    response = ask(explore(url), query, "/sql")
+    assert (response.status_code, re.findall(r'href="(/traces/[^"]+)"', response.text)) == (200, links)
 
 
 def test_parameters_are_numbers_or_text_as_their_place_needs(store, client):

@@ -119,7 +119,7 @@ def test_compare_and_similar_give_the_librarys_answers(filled, client):
     ]
     page = client.get("/compare?a=1&b=2").text
     assert f"{compared['steps']:.3f}" in page
-    assert page.count("?step=") == len(a.nodes) + len(b.nodes)
+    assert page.partition("<table")[2].count("?step=") == len(a.nodes) + len(b.nodes)
 
     nearest = [row["trace_id"] for row in dotstore.similar(filled, 1, n=3)]
     assert [row["id"] for row in client.get("/api/traces/1/similar?n=3").json["traces"]] == nearest

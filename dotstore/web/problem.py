@@ -1,0 +1,80 @@
+"""All the samples of one problem."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from dotstore.db.problem_summary import VOTE
+from dotstore.errors import NotFoundError
+from dotstore.store import Store
+from dotstore.web.served import select
+
+PAGE_SAMPLES = 100
+
+_SAMPLES = f"""
+    select id, kind, model, run, checkpoint, episode, node_count, valid, correct, reward, final_answer, {VOTE} as vote
+    from traces t where {{}} order by coalesce(turn, 0), id"""
+
+_Row = dict[str, Any]
+
+
+def describe(store: Store, key: str) -> dict[str, Any]:
+    """The problem, its samples by model, its answers by votes, and its models by pass rate."""
+    asked = "select problem, expected, dataset, problem_id from traces where problem_key = :key"
+    found = select(store, f"{asked} order by expected is null, id limit 1", {"key": key})
+    if not found:
+        raise NotFoundError(f"there is no problem with the key {key!r:.80}")
+    samples = _samples(store, key)
+    answers = [
+        {"answer": rows[0]["final_answer"], **_tally(rows), "trace_ids": [row["id"] for row in rows]}
+        for rows in _grouped(samples, "vote")
+    ]
+    models = [
+        {
+            "model": rows[0]["model"],
+            "run": rows[0]["run"],
+            "checkpoint": rows[0]["checkpoint"],
+            **_tally(rows),
+        }
+        for rows in _grouped(samples, "model", "run", "checkpoint")
+    ]
+    return {
+        "problem_key": key,
+        **found[0],
+        "totals": _tally(samples),
+        "samples": samples,
+        "answers": sorted(answers, key=lambda group: (group["answer"] is None, -group["samples"])),
+        "models": sorted(models, key=lambda model: (model["pass_rate"] is None, -(model["pass_rate"] or 0))),
+    }
+
+
+def _samples(store: Store, key: str) -> list[_Row]:
+    """As in `problem_summary`, an episode is one sample, whose outcome is in its last graded turn."""
+    single = select(store, _SAMPLES.format("problem_key = :key and episode is null"), {"key": key})
+    of_episodes = "episode in (select episode from traces where problem_key = :key)"
+    turns = select(store, _SAMPLES.format(of_episodes), {"key": key})
+    last = [
+        max(reversed(rows), key=lambda row: row["correct"] is not None) for rows in _grouped(turns, "episode")
+    ]
+    return sorted(
+        [*single, *last], key=lambda r: (r["model"] or "", r["run"] or "", r["checkpoint"] or 0, r["id"])
+    )
+
+
+def _grouped(rows: Iterable[_Row], *columns: str) -> list[list[_Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[tuple(row[column] for column in columns)].append(row)
+    return list(groups.values())
+
+
+def _tally(rows: list[_Row]) -> dict[str, Any]:
+    grades = [row["correct"] for row in rows if row["correct"] is not None]
+    rate = sum(grades) / len(grades) if grades else None
+    return {"samples": len(rows), "graded": len(grades), "correct": sum(grades), "pass_rate": rate}
+
+
+def suggested_pair(samples: Sequence[_Row]) -> list[int]:
+    """A right and a wrong sample where there are both, else the first two."""
+    right, wrong = ([row["id"] for row in samples if row["correct"] is grade] for grade in (True, False))
+    return [right[0], wrong[0]] if right and wrong else [row["id"] for row in samples[:2]]
