@@ -10,7 +10,7 @@ _TYPE_NAMES = {
     "Double": "number",
     "LargeBinary": "bytes",
     "Words": "text",
-    "Pairs": "json",
+    "JsonPairs": "json",
 }
 
 

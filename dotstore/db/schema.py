@@ -21,7 +21,7 @@ from sqlalchemy import (
 )
 from sqlalchemy import PrimaryKeyConstraint as PrimaryKey
 
-from dotstore.db.types import Hash, Id, Json, Pairs, Time, Words
+from dotstore.db.types import Hash, Id, Json, JsonPairs, Time, Words
 
 metadata = MetaData(
     naming_convention={"pk": "pk_%(table_name)s", "ix": "ix_%(table_name)s_%(column_0_name)s"}
@@ -219,7 +219,7 @@ signatures = Table(
     _required("plugin", Text),
     _required("depth", BigInteger),
     _required("branching", BigInteger),
-    _required("entities", Pairs),
+    _required("entities", JsonPairs),
     _required("steps", Words),
     PrimaryKey("trace_id", "plugin"),
 )

@@ -67,7 +67,7 @@ class Words(sa.TypeDecorator[tuple[str, ...]]):
         return None if value is None else tuple(value.split())
 
 
-class Pairs(Json):
+class JsonPairs(Json):
     """A JSON list of pairs, which is read back as tuples."""
 
     cache_ok = True

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from dotstore.errors import NotFoundError, UsageError
 from dotstore.plots.figure import new_figure
 from dotstore.plots.lines import Estimate, draw_lines, line_legend
-from dotstore.plots.positions import Positions, positions
+from dotstore.plots.positions import XAxis, positions
 from dotstore.plots.selection import Selection
 from dotstore.plots.values import estimate, numbers, title_of
 
@@ -45,7 +45,7 @@ def draw(
     return figure
 
 
-def means(values: Mapping[int, float], along: Positions, ids: Iterable[int]) -> dict[Any, Estimate]:
+def means(values: Mapping[int, float], along: XAxis, ids: Iterable[int]) -> dict[Any, Estimate]:
     samples = defaultdict(list)
     for trace_id in ids:
         if trace_id in values and trace_id in along.x:

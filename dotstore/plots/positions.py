@@ -22,14 +22,14 @@ _SETTINGS = ("checkpoint", "temperature", "turn", "sample")
 _MOST_SETTINGS = 100
 
 
-class Positions(NamedTuple):
+class XAxis(NamedTuple):
     name: str
     title: str
     #: By trace id.
     x: Mapping[int, Any]
 
 
-def positions(chosen: Selection, over: str | None) -> Positions:
+def positions(chosen: Selection, over: str | None) -> XAxis:
     """By default checkpoints if there are several, and else time, which for an undated trace is that of its ingest."""
     traces = list(chosen.rows("select id, checkpoint, created_at, ingested_at from traces where {}", "id"))
     days = {trace["id"]: (trace["created_at"] or trace["ingested_at"]).date() for trace in traces}
@@ -38,12 +38,12 @@ def positions(chosen: Selection, over: str | None) -> Positions:
     elif over is None or over in ("time", "created_at"):
         over = "day" if max(days.values()) - min(days.values()) <= timedelta(42) else "week"
     if over in _PERIODS:
-        return Positions(over, over, {trace_id: _PERIODS[over](day) for trace_id, day in days.items()})
+        return XAxis(over, over, {trace_id: _PERIODS[over](day) for trace_id, day in days.items()})
     found = {trace_id: hashable(value) for trace_id, value in lookup(chosen, over).items()}
     count = _MOST_SETTINGS if over in _SETTINGS else min(10, max(4, len(found) // 20))
     if all(type(x) in (int, float) for x in found.values()) and len(set(found.values())) > count:
-        return Positions(label(over), f"{title_of(over)}, binned", _binned(found, count))
-    return Positions(label(over), title_of(over), found)
+        return XAxis(label(over), f"{title_of(over)}, binned", _binned(found, count))
+    return XAxis(label(over), title_of(over), found)
 
 
 def _binned(numbers: Mapping[int, float], count: int) -> dict[int, float]:
