@@ -21,7 +21,7 @@ _MOST_FEATURES = 2**16 - 1
 #: With at least `_MANY_PROBLEMS`, a feature must occur in this many. Rarer ones tell of a subject, not of a type.
 _LEAST_PROBLEMS, _MANY_PROBLEMS = 3, 300
 #: The chance that a common feature survives dropout, and the number of problems at which a feature has half of it.
-_SURVIVAL, _HALF_RELIABLE = np.float32(0.32), 5
+_SURVIVAL, _HALF_RELIABLE = np.float32(0.28), 5
 #: The share of the main label's target that a second label gets.
 _SECOND_LABEL = 0.2
 

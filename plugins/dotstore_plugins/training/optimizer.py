@@ -11,7 +11,7 @@ from dotstore_plugins.classifiers.network import GROUPS, Floats, sigmoid, softma
 
 STEP_SIZE, HIDDEN_SIZE = 32, 128
 _RATE, _EMBEDDING_RATE = 0.003, 0.18
-_DROPOUT, _GROUP_DROPOUT, _WEIGHT_DECAY = 0.07, 0.1, 0.12
+_DROPOUT, _GROUP_DROPOUT, _WEIGHT_DECAY = 0.1, 0.1, 0.12
 #: The weight in the loss of the labels as a set, and of the main label guessed from the step alone.
 _SET_LOSS, _ALONE_LOSS = 0.3, 0.3
 

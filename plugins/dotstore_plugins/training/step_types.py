@@ -14,7 +14,7 @@ from dotstore_plugins.classifiers.predictor import Predictor
 from dotstore_plugins.training.minibatches import TrainingSet, problem_hash
 from dotstore_plugins.training.optimizer import Optimizer, random_weights
 
-_EPOCHS = 16
+_EPOCHS = 30
 #: A small training set gets more epochs, enough for this many updates.
 _LEAST_UPDATES = 300
 _FINE_TUNING_PACE = 0.3

@@ -42,7 +42,7 @@ def dotstore_analyzers() -> list[Analyzer]:
     return [
         Analyzer(
             "dependencies",
-            version="1",
+            version="2",
             run=infer,
             description="The earlier steps that each step of a chain depends on",
             requires=("classifier",),
