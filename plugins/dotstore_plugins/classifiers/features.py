@@ -71,7 +71,7 @@ class Features:
 
 def extract(traces: Sequence[Trace]) -> Features:
     tokens = tokenize_steps(texts_of(traces))
-    problems = tokenize([(trace.problem or "")[:_PROBLEM_CHARACTERS] for trace in traces])
+    given_words, given_phrases = _problem_hashes(traces)
     positions = positions_of(traces)
     classes, openers = _look_up(tokens.hashes)
     unlisted, is_symbol = classes == 0, tokens.kinds == SYMBOL
@@ -79,19 +79,15 @@ def extract(traces: Sequence[Trace]) -> Features:
     content_steps, is_number = tokens.steps.take(content), tokens.kinds.take(content) == NUMBER
 
     overlap = Overlap(positions)
-    overlaps = overlap.of_each(
-        TokenHashes(tokens.hashes.take(content), content_steps), TokenHashes(problems.hashes, problems.steps)
-    )
+    overlaps = overlap.of_each(TokenHashes(tokens.hashes.take(content), content_steps), given_words)
     phrases = _pairs(tokens.hashes, tokens)
-    phrase_tallies = overlap.counted(
-        TokenHashes(phrases, tokens.steps), TokenHashes(_pairs(problems.hashes, problems), problems.steps)
-    )
+    phrase_tallies = overlap.counted(TokenHashes(phrases, tokens.steps), given_phrases)
     measures = measure(tokens, positions, content_steps, is_number, overlaps, phrase_tallies)
     present = np.zeros((len(measures), _FIRST_FORM), dtype=np.uint8)
     cells = tokens.steps * _FIRST_FORM
     cells += classes
     present.ravel()[cells] = 1
-    present[:, 0] = (problems.counts > 0)[positions.traces]
+    present[:, 0] = (np.bincount(given_words.owners, minlength=len(traces)) > 0)[positions.traces]
 
     words = tokens.hashes.copy()
     words[content[is_number]] = 1
@@ -113,6 +109,19 @@ def extract(traces: Sequence[Trace]) -> Features:
         positions,
         *lead_ins(tokens, positions),
         _wordings(phrases, tokens),
+    )
+
+
+def _problem_hashes(traces: Sequence[Trace]) -> tuple[TokenHashes, TokenHashes]:
+    """The tokens of each trace's problem, and their pairs. A problem that traces share is tokenized once."""
+    numbers: dict[str, int] = {}
+    which = [numbers.setdefault((t.problem or "")[:_PROBLEM_CHARACTERS], len(numbers)) for t in traces]
+    tokens = tokenize(list(numbers))
+    counts = tokens.counts.take(which)
+    owners = np.arange(len(traces)).repeat(counts)
+    at = np.arange(len(owners)) + (tokens.offsets.take(which) - np.cumsum(counts) + counts).repeat(counts)
+    return TokenHashes(tokens.hashes.take(at), owners), TokenHashes(
+        _pairs(tokens.hashes, tokens).take(at), owners
     )
 
 
