@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import Field, dataclass, fields
 from functools import partial
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
 from dotstore.model.clean import clean_boolean, clean_integer, clean_json, clean_number, clean_text
 from dotstore.model.results import NodeId, Results
@@ -20,8 +20,7 @@ _CLEANERS: dict[Any, Cleaner] = {
 }
 
 
-@dataclass(frozen=True)
-class Attribute:
+class Attribute(NamedTuple):
     name: str
     #: Gives the value as it is stored, or raises `ValueError`.
     clean: Cleaner

@@ -33,7 +33,7 @@ def collect(plugin: str, trace: Trace, yielded: Any) -> Results:
             items = [replace(status, set_by=plugin) for status in items]
         if not (kind.order and _are_ready(kind, items, trace)):
             items = _cleaned(kind, items, trace)
-        found[kind.field] = kind.pack(items if isinstance(items, Columns) else tuple(items))
+        found[kind.field] = kind.pack(items if type(items) is Columns else tuple(items))
     return Results(**found) if found else NO_RESULTS
 
 
@@ -49,15 +49,19 @@ def _by_type(yielded: Any) -> Mapping[type, Sequence[Any]]:
 
 
 def _cleaned(kind: ResultKind, items: Sequence[Any], trace: Trace) -> Sequence[Any]:
-    columns = []
-    for attribute in kind.attributes:
-        clean, title, is_optional = attribute.clean, attribute.title, attribute.is_optional
-        values = Columns.values(items, attribute.name)
-        columns.append([None if value is None and is_optional else clean(value, title) for value in values])
-        named = {node for node in columns[-1] if node is not None} if attribute.names_node else None
-        if named and (missing := named.difference(trace.node_ids)):
-            raise ValueError(f"{title} is {min(missing)}, which is no node of this trace")
-    cleaned = list(map(kind.type, *columns))
+    """An item that is clean already is kept, as a new one costs more than all of its checks."""
+    cleaned, ids = [], None
+    for item in items:
+        values, is_changed = [], False
+        for name, clean, is_optional, names_node, title in kind.attributes:
+            value = given = getattr(item, name)
+            if given is not None or not is_optional:
+                value = clean(given, title)
+                is_changed |= value is not given
+                if names_node and value not in (ids := ids or set(trace.node_ids)):
+                    raise ValueError(f"{title} is {value}, which is no node of this trace")
+            values.append(value)
+        cleaned.append(kind.type(*values) if is_changed else item)
     if kind.order:
         return sorted(set(cleaned) if kind.is_distinct else cleaned, key=attrgetter(*kind.order))
     return cleaned
