@@ -42,6 +42,15 @@ class PlannedPlugin:
         return self.plugin.group_by
 
     @cached_property
+    def uses_alias(self) -> bool:
+        """Whether it asks for the chosen classifier by the name `classifier`."""
+        return CLASSIFIER in (*self.plugin.requires, *self.plugin.uses)
+
+    @cached_property
+    def declares_nothing(self) -> bool:
+        return not (self.inputs or self.reads_annotations or self.group_by)
+
+    @cached_property
     def fingerprint_alone(self) -> str:
         """Of a group plugin's run on a trace that is in no group, which is skipped whatever its inputs."""
         return _short_hash(self.identity, "in no group")

@@ -133,19 +133,24 @@ class Analysis:
         """Each plugin gets a copy of `meta` that it cannot spoil for the others, and this makes one quickly."""
         return pickle.dumps(self.trace.meta)
 
+    @cached_property
+    def bare(self) -> Trace:
+        """The trace as a plugin that declares nothing sees it. All such plugins' `applies` share this one."""
+        meta = pickle.loads(self._meta) if self.trace.meta else {}
+        return self.trace._with(results={}, step_types={}, annotations=(), meta=meta, **self._grades({}, ()))
+
     def seen_by(self, planned: PlannedPlugin, classifier: str) -> Trace:
         """The trace as it was read, plus only what the plugin declared: the rest is not in its fingerprint."""
         results = {name: self.results[name] for name in planned.inputs if name in self.results}
-        if classifier in results and CLASSIFIER in (*planned.plugin.requires, *planned.plugin.uses):
-            results = _WithAlias(results, classifier)
         annotations = self.trace.annotations if planned.reads_annotations else ()
-        grades = (
-            {name: self.columns[name] for name in IN_FORCE}
-            if planned.group_by
-            else self._grades(results, annotations)
-        )
-        return self.trace._with(
-            results=results,
+        if planned.group_by:
+            grades = {name: self.columns[name] for name in IN_FORCE}
+        else:
+            grades = self._grades(results, annotations) if results or annotations else {}
+        return self.bare._with(
+            results=_WithAlias(results, classifier)
+            if planned.uses_alias and classifier in results
+            else results,
             step_types=self.step_types(classifier) if planned.reads_step_types else {},
             annotations=annotations,
             meta=pickle.loads(self._meta) if self.trace.meta else {},
@@ -274,11 +279,13 @@ def _admit(planned: PlannedPlugin, analysis: Analysis, classifier: str) -> Trace
                 else "has not run"
             )
             return Outcome("skipped", error=f"requires {name}, which {why}")
-    trace = analysis.seen_by(planned, classifier)
+    trace = None if planned.declares_nothing else analysis.seen_by(planned, classifier)
     try:
-        return trace if planned.plugin.applies is None or planned.plugin.applies(trace) else _NOT_APPLICABLE
+        if planned.plugin.applies and not planned.plugin.applies(trace or analysis.bare):
+            return _NOT_APPLICABLE
     except (Exception, SystemExit) as error:
         return _outcome_of(error, 0.0)
+    return trace or analysis.seen_by(planned, classifier)
 
 
 def _run_all(planned: PlannedPlugin, traces: list[Trace]) -> list[Outcome]:
@@ -320,11 +327,9 @@ def _call(planned: PlannedPlugin, traces: list[Trace]) -> list[Results]:
     plugin = planned.plugin
 
     def call() -> list[Results]:
-        given = (
-            list(plugin.run(list(traces), **planned.options))
-            if plugin.batch or plugin.group_by
-            else [plugin.run(traces[0], **planned.options)]
-        )
+        if not (plugin.batch or plugin.group_by):
+            return [collect(plugin.name, traces[0], plugin.run(traces[0], **planned.options))]
+        given = list(plugin.run(list(traces), **planned.options))
         if len(given) != len(traces):
             raise ValueError(f"it gave {len(given)} lists of results for {len(traces)} traces")
         return [collect(plugin.name, trace, yielded) for trace, yielded in zip(traces, given, strict=True)]
