@@ -46,6 +46,7 @@ _PHRASES = {
 _OPENING_PHRASE = re.compile(rf"\s*({'|'.join(map(re.escape, _PHRASES))})")
 #: Open WebUI shows the reasoning as a quotation in an element that folds away.
 _FOLDED = re.compile(r'\s*<details type="reasoning"[^>]{0,200}>\s*(?:<summary>[^<]{0,200}</summary>)?')
+_QUOTES = ("``", '""', "''", "“”")
 
 
 class _Tag(NamedTuple):
@@ -67,7 +68,7 @@ def split_reasoning(text: str) -> tuple[str | None, str | None]:
 
 def split_thinking(text: str) -> tuple[str | None, str]:
     """A completion's reasoning, and the rest as it was written."""
-    if phrased := _split_at_phrases(text):
+    if phrased := _split_plainly(text) or _split_at_phrases(text):
         return phrased[0].strip() or None, phrased[1].strip()
     inside: list[str] = []
     outside: list[str] = []
@@ -81,6 +82,16 @@ def split_thinking(text: str) -> tuple[str | None, str]:
         inside.append(rest)
         rest = marked or ""
     return _joined(inside), _joined([*outside, rest]) or ""
+
+
+def _split_plainly(text: str) -> tuple[str, str] | None:
+    """Most completions are one think block, with no other tag and no code, and need no weighing of tags."""
+    if not text.startswith("<think>") or "`" in text:
+        return None
+    reasoning, found, reply = text.removeprefix("<think>").partition("</think>")
+    if not found or _TAG.search(reasoning) or _TAG.search(reply):
+        return None
+    return None if reasoning[-1:] + reply[:1] in _QUOTES else (reasoning, reply)
 
 
 def _split_at_phrases(text: str) -> tuple[str, str] | None:
@@ -160,8 +171,9 @@ def split_answer(text: str) -> tuple[str, str | None]:
 def unwrap_answer(text: str) -> str | None:
     """An answer without the tags that enclose all of it, or the token that ended it."""
     text = text.strip()
-    for token in _END_TOKENS:
-        text = text.removesuffix(token).rstrip()
+    if text.endswith(_END_TOKENS):
+        for token in _END_TOKENS:
+            text = text.removesuffix(token).rstrip()
     if opening := _ANSWER_OPENS.match(text):
         before, marked = split_answer(text)
         if marked is not None and not before:
@@ -203,8 +215,10 @@ def _is_quoted(text: str, start: int, end: int) -> bool:
     before, after = text[max(start - 3, 0) : start], text[end : end + 3]
     if before.endswith("```") or after == "```":
         return False
-    if before[-1:] + after[:1] in ("``", '""', "''", "“”"):
+    if before[-1:] + after[:1] in _QUOTES:
         return True
+    if "`" not in text[end : end + 80]:
+        return False
     line_before = text[max(start - 80, 0) : start].rpartition("\n")[2]
     line_after = text[end : end + 80].partition("\n")[0]
     return line_before.count("`") % 2 == 1 and line_after.count("`") % 2 == 1
