@@ -21,6 +21,7 @@ _UNDECIDED = re.compile(r"(?i)\?|\b(?:if|maybe|perhaps|might|or|but|however|wait
 _CONCLUDES = re.compile(
     r"(?i)^\W{0,5}(?:so|therefore|thus|hence|in total|altogether|total)\b|= ?\$?-?\d[^=]{0,40}$"
 )
+_JOINED_BEFORE, _JOINED_AFTER = re.compile(r"[\w.]"), re.compile(r"\w|\.\d")
 _CHECKS = re.compile(r"(?i)check|verif|confirm|indeed|match|correct")
 
 
@@ -124,5 +125,10 @@ def _ending(trace: Trace, steps: int) -> str:
 
 def _mentions(text: str, value: str) -> bool:
     value, text = (each.replace(",", "").replace("$", "") for each in (value, text))
-    start = r"(?<![\w.])" if value[:1].isalnum() else ""
-    return value in text and bool(re.search(rf"{start}{re.escape(value)}(?!\w|\.\d)", text))
+    at = text.find(value)  # A pattern for each value would take far longer to compile.
+    while at >= 0:
+        is_joined = at and value[:1].isalnum() and _JOINED_BEFORE.match(text, at - 1)
+        if not is_joined and not _JOINED_AFTER.match(text, at + len(value)):
+            return True
+        at = text.find(value, at + 1)
+    return False

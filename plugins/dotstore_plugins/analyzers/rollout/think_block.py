@@ -43,12 +43,20 @@ def _is_unclosed(trace: Trace, was_cut: bool) -> bool:
     if not (reply := trace.reply):  # The log gives the thinking apart, and no tags.
         return was_cut and not trace.tool_calls
     if _FIRST_TAG.match(reply):
-        return _ends_inside(reply)
+        return not _ends_on_answer(trace, reply) and _ends_inside(reply)
     if trace.answer and not _LAST_TAG.search((trace.problem or "").rstrip()[-40:]):
         return False
     if split_reasoning(reply)[0]:
         return _ends_inside(reply)
     return reply.lstrip().startswith(trace.texts[0])  # The prompt opened the block.
+
+
+def _ends_on_answer(trace: Trace, reply: str) -> bool:
+    """Whether the reply's last words are its answer's and not its reasoning's, which spares splitting it again."""
+    answer, reply = trace.answer, reply.strip()
+    return bool(
+        answer and answer != reply and reply.endswith(answer) and not trace.reasoning.endswith(answer)
+    )
 
 
 def _ends_inside(completion: str) -> bool:
