@@ -67,7 +67,7 @@ def _replaced(terms: Terms, values: dict[str, Terms]) -> Terms:
     return tuple(result)
 
 
-class Equation(NamedTuple):
+class StatedEquation(NamedTuple):
     """An equation in one unknown."""
 
     name: str
@@ -91,7 +91,7 @@ class Equation(NamedTuple):
         return Amount(root, (gaps[0].slack + (gaps[1].slack - gaps[0].slack) * abs(root)) / abs(slope))
 
 
-def equation(name: str, before: str, left: Expression, after: str) -> Equation | None:
+def equation(name: str, before: str, left: Expression, after: str) -> StatedEquation | None:
     """What stands on either side of a sign of equality, if it is a statement of its own."""
     right = beginning(after)
     if not right or not _INTRODUCES.search(before[: left.start][-20:]):
@@ -101,10 +101,14 @@ def equation(name: str, before: str, left: Expression, after: str) -> Equation |
         return None
     text = f"{before[left.start :].strip()} = {after[: right.end].strip()}"
     # A dash may be a bullet, and "1/2x" may be half of x.
-    return None if re.search(r"^- |/ ?\d+[A-Za-z]", text) else Equation(name, text, left.terms, right.terms)
+    return (
+        None
+        if re.search(r"^- |/ ?\d+[A-Za-z]", text)
+        else StatedEquation(name, text, left.terms, right.terms)
+    )
 
 
-def just_stated(name: str, history: str) -> Equation | None:
+def just_stated(name: str, history: str) -> StatedEquation | None:
     """For a text that ends in "3x + 1 = 13, so", that equation, if what follows is to be derived from it."""
     before, sign, between = history[-_NEAR:].rpartition("=")
     if not sign or name not in before[-40:] + between[:40] or before[-1:] in "<>!":
