@@ -33,7 +33,7 @@ class AlignedLine:
         if max(len(self.a.text), len(self.b.text)) > _MOST_CHARACTERS:
             return None
         left, right = _PIECE.findall(self.a.text.strip()), _PIECE.findall(self.b.text.strip())
-        matcher = SequenceMatcher(None, *([piece.strip() for piece in side] for side in (left, right)))
+        matcher = SequenceMatcher(None, list(map(str.strip, left)), list(map(str.strip, right)))
         if self.relation != "numbers" and (matcher.quick_ratio() < 0.6 or matcher.ratio() < 0.6):
             return None
         edits = [(edit != "equal", left[i:j], right[k:m]) for edit, i, j, k, m in matcher.get_opcodes()]

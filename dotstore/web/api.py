@@ -1,5 +1,6 @@
 """The pages' data as JSON."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
@@ -8,7 +9,6 @@ from flask import Blueprint, Response, current_app, request
 from dotstore.db.cookbook import questions
 from dotstore.escape import json_line
 from dotstore.export.report import fields_of, trace_report
-from dotstore.model.result_kinds import KINDS
 from dotstore.model.results import Results
 from dotstore.web import comparison, console, episode, listing, overview, problem, ranking
 from dotstore.web.node_page import classifier_of, main_labels
@@ -53,8 +53,11 @@ def trace(reference: str) -> Response:
 
 
 def _results(results: Results) -> dict[str, Any]:
-    given = {kind: list(map(fields_of, kind.of(results))) for kind in KINDS.values()}
-    return {kind.field: next(iter(items), None) if kind.is_single else items for kind, items in given.items()}
+    """Each kind as a list, or as one object or null where a plugin gives at most one."""
+    return {
+        kind: list(map(fields_of, held)) if isinstance(held, Iterable) else held and fields_of(held)
+        for kind, held in fields_of(results).items()
+    }
 
 
 @api.get("/traces/<reference>/similar")

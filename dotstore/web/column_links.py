@@ -48,7 +48,7 @@ class ColumnLinks:
         if found.kind == "trace":
             return f"/traces/{value}"
         if found.kind == "problem":
-            return f"/problems/{value}" if value.isalnum() else None
+            return f"/problems/{value}" if str(value).isalnum() else None
         if found.kind == "episode":
             return link("/episode", name=value)
         beside = [name for name, through in self._traces.items() if through == found.through] or list(

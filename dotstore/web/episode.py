@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from dotstore.errors import NotFoundError, UsageError
@@ -22,6 +23,10 @@ class EpisodePage:
     pages: int
     #: The turns on this page, by their number from 1.
     traces: dict[int, Trace]
+
+    def asked(self, number: int) -> list[str]:
+        """The user's words that lead to a turn of this page."""
+        return _new_from_user(self.traces[number], self.traces.get(number - 1))
 
 
 def names(store: Store) -> list[str]:
@@ -69,7 +74,22 @@ def place_in_episode(store: Store, trace: Trace) -> dict[str, Any] | None:
 
 
 def system_prompt(trace: Trace) -> str:
-    said = (
-        message.get("content") for message in trace.messages if message.get("role") in ("system", "developer")
-    )
-    return "\n\n".join(text for text in said if isinstance(text, str))
+    return "\n\n".join(_text(m) for m in trace.messages if m.get("role") in ("system", "developer"))
+
+
+def _new_from_user(trace: Trace, before: Trace | None) -> list[str]:
+    """What the user said since the model last spoke, less the tools' results that some agents pass on as such."""
+    given, earlier = trace.messages, before.messages if before else []
+    if given == earlier:  # A log without messages repeats its problem for each turn.
+        return []
+    recent = [*takewhile(lambda message: message.get("role") != "assistant", reversed(given))][::-1]
+    texts = [_text(message).strip() for message in recent if message.get("role") == "user"]
+    results = [call.result.strip() for call in before.tool_calls if call.result] if before else []
+    return [text for text in texts if text and not any(r and r in text for r in results)]
+
+
+def _text(message: Mapping[str, Any]) -> str:
+    content = message.get("content")
+    if isinstance(content, list):
+        return "\n".join(str(part.get("text") or "") for part in content if isinstance(part, dict))
+    return content if isinstance(content, str) else ""

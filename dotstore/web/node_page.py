@@ -96,10 +96,8 @@ class NodePage:
     def _hidden(self) -> set[int]:
         """Pruned nodes and what only they lead to, short of the solution and anything that was chosen."""
         wanted = {node for node, mark in self._marks.items() if mark in ("selected", "validated")}
-        wanted.update(
-            self.path,
-            {self.chosen, self.solution, _best_scored(self.trace, self.trace.nodes)} & self.nodes.keys(),
-        )
+        singled_out = (self.chosen, self.solution, _best_scored(self.trace, self.trace.nodes))
+        wanted.update(self.path, (node for node in singled_out if node is not None))
         needed = _reach(wanted, self._parents)
         opened = {child for node in self.unfolded for child in self._children[node]}
         closed = self.pruned - needed - opened
@@ -139,7 +137,7 @@ class NodePage:
     @cached_property
     def stops(self) -> dict[str, list[int]]:
         """Where a reader can jump to, in order: the steps of each type, and those with a candidate or a finding."""
-        marked = {
+        marked: dict[str, Collection[int | None]] = {
             "candidate": {candidate.node_id for _, candidate in self.outline.candidates},
             "finding": {finding.node_id for finding in self.trace.findings} | {self.first_wrong},
         }

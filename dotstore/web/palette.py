@@ -15,7 +15,7 @@ TYPE_NAMES = {
 _HEIGHTS = {"META": 16, "CONCLUDE": 12, "COMPUTE": 9, "REFER": 6}
 STRIP_HEIGHT = 16
 #: From the top of a stack, where backtracks stand out.
-_STACKED = {name: place for place, name in enumerate(dict.fromkeys(["BCK", *reversed(STEP_TYPES)]))}
+_STACKED = {name: place for place, name in enumerate(dict.fromkeys(["BCK", *list(STEP_TYPES)[::-1]]))}
 
 #: How many steps of each type a stretch of a trace has. An untyped step counts under "".
 Mix = Mapping[str, int]
@@ -54,9 +54,9 @@ def strip(stretches: Sequence[Mix]) -> list[Band]:
     for mix in stretches:
         top, steps = 0.0, sum(mix.values())
         for step_type in sorted(mix, key=lambda name: (_STACKED.get(name, len(_STACKED)), name)):
-            height = STRIP_HEIGHT * mix[step_type] / steps
-            bands.append(Band(step_type, start, steps, round(top, 2), round(height, 2)))
-            top += height
+            share = STRIP_HEIGHT * mix[step_type] / steps
+            bands.append(Band(step_type, start, steps, round(top, 2), round(share, 2)))
+            top += share
         start += steps
     return bands
 

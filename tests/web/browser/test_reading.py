@@ -81,10 +81,9 @@ def test_choosing_a_step_lights_what_it_needs_and_what_uses_it(page, read_trace)
 
 
 def test_a_step_on_another_page_is_one_click_away(page, read_trace):
-    read_trace("long", "?step=3")
-    with page.expect_navigation(url="**step=1002"):
-        page.click("#inspector [data-step='1002']")
-    expect(page.locator(".step.chosen > a")).to_have_text("1002")
+    read_trace("long", "?step=1002")
+    page.click("#inspector [data-step='3']")
+    expect(page.locator(".step.chosen > a")).to_have_text("3")
 
 
 def test_the_dependency_box_gives_its_entries_whole(page, read_trace):
@@ -111,13 +110,13 @@ def test_a_link_in_a_long_list_of_findings_brings_its_step_into_view(page, read_
 
 
 def test_j_starts_from_what_is_in_view_and_crosses_pages(page, read_trace):
-    read_trace("long", "?step=1")
-    page.evaluate("document.querySelectorAll('.segment').forEach(segment => segment.open = true)")
-    page.evaluate("document.getElementById('step-500').scrollIntoView()")
-    press(page, "j", 500)
-    read_trace("long", "?step=1000")
-    press(page, "j", 1001)
+    read_trace("maths")
+    page.keyboard.press("o")
+    page.evaluate("document.getElementById('step-50').scrollIntoView()")
+    press(page, "j", 50)
+    read_trace("long", "?step=1001")
     press(page, "k", 1000)
+    press(page, "j", 1001)
 
 
 def test_the_keyboard_moves_among_steps_and_unfolding_keeps_the_chosen_one(page, read_trace):

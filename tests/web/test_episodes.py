@@ -1,0 +1,24 @@
+import re
+
+
+def test_an_episode_shows_what_the_user_said_before_each_turn(store, client, write):
+    said = ["Book it.", "For Monday?", "Yes.", "In the morning?", "Yes.", "Booked."]
+    messages = [{"role": ("user", "assistant")[i % 2], "content": text} for i, text in enumerate(said)]
+    store.ingest(write([{"messages": messages}]))
+    name = store.get(1).episode
+    page = client.get("/episode", query_string={"name": name}).text
+    assert re.findall(r'<p class="text">(.*?)</p>', page) == said
+    assert len(client.get("/api/episode", query_string={"name": name}).json["turns"]) == 3
+    assert client.get("/episode?name=none").status_code == client.get("/problems/none").status_code == 404
+
+
+def test_a_problems_figures_are_those_of_problem_summary(store, client, checkout):
+    store.ingest(checkout / "examples" / "study")
+    key = store.get(1).problem_key
+    columns = "model, run, checkpoint, samples, graded, correct_samples as correct"
+    expected = store.sql(f"select {columns} from problem_summary where problem_key = :key", {"key": key})
+    shown = [
+        {name: row[name] for name in expected.columns}
+        for row in client.get(f"/api/problems/{key}").json["models"]
+    ]
+    assert sorted(shown, key=str) == sorted(expected, key=str) != []
