@@ -1,6 +1,7 @@
 """A conversation or an agent's run as a sample for each of the model's turns."""
 
 import hashlib
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
@@ -55,7 +56,12 @@ class _Before(Sequence[dict[str, Any]]):
 
 
 def short_hash(value: Any) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
+    """The same in whatever order an object's keys were written."""
+    return _hash_of(json.dumps(value, sort_keys=True, default=str))
+
+
+def _hash_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def assistant_turns(messages: list[Any]) -> list[tuple[str | None, Turn, Mapping[str, Any]]]:
@@ -115,13 +121,13 @@ def _episode(log: LoggedEpisode, exchanges: list[Exchange]) -> Any:
     if episode not in (None, ""):
         return f"{episode}/{log.salt}" if log.salt else episode
     said = [(one.heard, one.turn.reasoning, one.turn.reply, *_asked(one)) for one in exchanges]
-    return short_hash([said, log.record_id, log.salt])
+    return _hash_of(ascii([said, log.record_id, log.salt]))
 
 
-def _asked(exchange: Exchange) -> list[Any]:
+def _asked(exchange: Exchange) -> list[str]:
     """The calls that its text does not show."""
     calls = [] if exchange.is_inline else exchange.turn.calls
-    return [(call.name, call.arguments, call.call_id) for call in calls]
+    return [short_hash([call.name, call.arguments, call.call_id]) for call in calls]
 
 
 def _settled(call: ToolCall, log: LoggedEpisode) -> ToolCall:

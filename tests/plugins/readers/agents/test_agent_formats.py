@@ -273,6 +273,13 @@ def test_the_same_conversation_in_another_setting_is_another_episode(read):
     assert turns[0].episode != turns[1].episode and turns[0].sample == 3
 
 
+def test_the_order_of_keys_changes_no_digest_or_episode(read):
+    run = samples.openhands()
+    run[1]["args"]["blocking"] = False
+    readings = [read(json.dumps(run, sort_keys=is_sorted), "run.json") for is_sorted in (False, True)]
+    assert len({tuple((turn.digest, turn.episode) for turn in turns) for turns in readings}) == 1
+
+
 def test_keys_and_images_in_a_run_are_not_stored(write, store):
     key, picture = "sk-" + "a1B2" * 8, "iVBORw0KGgo" + "A" * 400
     image = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": picture}}
