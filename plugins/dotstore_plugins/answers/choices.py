@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 _LABEL = re.compile(r"(?<![^\s,;$，；。？：）{])(?:[(（]([A-Ja-j])[)）]|([A-J])[).:：．、]|([a-j])\))")
-_LABEL_STYLE = re.compile(r"^\}|(?:\\q?quad|\\textbf\{|[\s,;$])++$")
+_LABEL_STYLE = re.compile(r"^(?:\\? )*\}|(?:\\q?quad|\\(?:text|math)(?:bf|rm)? ?\{|\\?[\s,;$]|\\)++$")
 #: The question and its options come at the end of a problem, after any worked examples.
 _ENDING = 6000
 _PICK = re.compile(

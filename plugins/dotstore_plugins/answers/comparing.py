@@ -21,11 +21,12 @@ from dotstore_plugins.answers.verdicts import any_of
 _SPACE = re.compile(r"(?<!\d) | (?!\d)")
 _WHOLE = re.compile("0|-?[1-9][0-9]*")
 _STRING = re.compile(r"'[^']*'")
-_GROUPED = re.compile(r"\d{1,3}(?:,\d{3})+")
+_RATIO = re.compile(r"^(\d+) ?: ?(\d+)$")
+_GROUPED = re.compile(r"-?\d{1,3}(?:,\d{3})+")
 _DOLLARS = re.compile(r"^\\?\$([\d.,]*\d)$")
 _NO_VALUE = re.compile(
     r"(?i)\(?(?:none|no (?:real )?solutions?|undefined|impossible|does not exist|(?:it )?cannot be determined"
-    r"|(?:not enough|insufficient) information)\b[^\d]*"
+    r"|(?:not enough|insufficient) information|(?:there (?:is|are) )?no such)\b[^\d]*"
 )
 _NUMERAL = re.compile(r"[\d.]*\d")
 _EMPTY = Collection((), "{}")
@@ -105,6 +106,8 @@ def _as_choices(answer: str, reference: str, problem: str) -> Verdict | None:
 
 
 def _as_values(answer: str, reference: str, problem: str) -> Verdict:
+    if ":" in answer + reference and re.search(r"\bratio", problem):  # Elsewhere 9:16 may be a time.
+        answer, reference = (_RATIO.sub(r"\1/\2", text) for text in (answer, reference))
     a, b = read(answer), read(reference)
     bare_a, bare_b = unnamed(a), unnamed(b)
     if not isinstance(bare_a, Wording) and not isinstance(bare_b, Wording):

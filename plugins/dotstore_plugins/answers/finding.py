@@ -39,7 +39,7 @@ class FoundAnswer:
 _MARKED_ENDING, _STATED_ENDING = 6000, 1200
 _LAST_STEPS, _LONGEST_SENTENCE, _MOST_OFFERS = 4, 300, 12
 _REASON = re.compile(
-    r",? (?:because|since|which|as it|as the)\b|, (?:as|so|but|and (?:the|it|this)|i\.e)\b| [—–] "
+    r",? (?:because|since|which|as it|as the)\b|, (?:as|so|but|and (?:the|it|this)|i\.e)\b| — | – (?![\d(])"
     r"|(?<=[\dA-J])，|，(?=因为|即)"
 )
 _CONDITION = re.compile(r"(?<=[\d$)]),? (?:because|since|when|where|(?:which is )?(?:achieved|attained))\b")
@@ -60,9 +60,13 @@ _ASIDE = re.compile(
 _CONCLUDING = re.compile(
     r"(?i)\W*(?:step \d+: )?(?:so|therefore|thus|hence|in total|altogether)\b|.*(?:所以|因此|したがって|よって|=)"
 )
-_RESULT = re.compile(r"\b(?:is|are|be|equals|get)[ $\\(]+-?(?:\d|d?frac|sqrt)")
+_RESULT = re.compile(r"\b(?:is|are|be|equals|get)[ $\\(\[]+-?(?:\d|d?frac|sqrt|left|\\infty)")
 _HOW_MANY = re.compile(r"[Hh]ow (?:many|much|long|old|far)\b|多少|いくつ|いくら")
 _STRESSED_LAST = re.compile(r"(?:\b(?:is|are|was)|[是为は]) ?(?:the |an? )?\*\*([^*]+)\*\*\W*$")
+#: An item of a list, or the first word of a sentence that was cut off.
+_STRAY = re.compile(r"- |I$")
+#: As in "The answer is $m + n$", which only names what was boxed.
+_FORMULA = re.compile(r"[$\\( ]*[a-z](?: ?\+ ?[a-z])+[$\\) ]*")
 _DIGIT, _VALUE = re.compile(r"\d"), re.compile(r"[\d$`]|\\\(|(?:ption|hoice) [A-J]")
 
 
@@ -137,7 +141,10 @@ def _mentions(text: str, problem: str) -> list[Mention]:
     if marked:
         # Words after a box count only where they change the answer.
         stated = [each for each in stated if exact_value(each.text, problem)]
-        if stated and same_answer(stated[-1].text, marked[-1].text, problem) is not False:
+        if stated and (
+            _FORMULA.fullmatch(stated[-1].text)
+            or same_answer(stated[-1].text, marked[-1].text, problem) is not False
+        ):
             stated = []
     elif len(stated) > 1 and not _RETRACTED.search(text, stated[0].end):
         # "The answer is 7. This answer is what we expected."
@@ -151,7 +158,7 @@ def _last_run(text: str, mentions: list[Mention]) -> list[Mention]:
     for mention in reversed(mentions[:-1]):
         between = text[mention.end : run[0].start]
         is_hedged = len(between) < 80 and _HEDGE.search(between) and not _RETRACTED.search(between)
-        if not is_hedged and (len(between) > 80 or _FILLER.sub("", between)):
+        if not is_hedged and (len(between) > 80 or _FILLER.sub("", between) or ", but " in mention.text):
             break
         run.insert(0, mention)
     return run
@@ -165,7 +172,7 @@ def _resolved(text: str, method: str, problem: str) -> FoundAnswer:
         return replace(inner, method=method)
     is_delimited = method in ("tag", "boxed")
     if len(text.encode()) <= _LONGEST_SENTENCE:
-        clause = _REASON.split(text)[0]
+        clause = _REASON.split(plain(text) if method == "boxed" and "\\text" in text else text)[0]
         if part := narrowed(clause, problem) or (clause != text and narrowed(text, problem)):
             return _from_part(part, method, text, problem)
         if name := not is_delimited and new_name(text, problem):
@@ -220,6 +227,6 @@ def _closing(reply: str, problem: str) -> FoundAnswer | None:
         return _from_part(part, "bold" if is_stressed else "closing", sentence, problem)
     if is_stressed and sentence.count("**") == 2 and (stressed := _STRESSED_LAST.search(sentence)):
         return FoundAnswer(short_phrase(stressed[1], False), stressed[1], "bold")
-    if len(sentence) <= 40 and not sentence.startswith("- ") and (value := exact_value(sentence, problem)):
+    if len(sentence) <= 40 and not _STRAY.match(sentence) and (value := exact_value(sentence, problem)):
         return FoundAnswer(value, sentence, "closing")
     return None

@@ -9,7 +9,7 @@ from fractions import Fraction
 
 Number = Fraction | complex
 
-_MOST_TOKENS, _MOST_BITS, _LARGEST_FACTORIAL = 150, 12_000, 1000
+_MOST_TOKENS, _MOST_BITS, _LARGEST_FACTORIAL = 150, 30_000, 2500
 #: Variables take these values, in the order of their names. Whole numbers suit `n!` and `(-1)^n`.
 _POINTS = [
     [Fraction(value) for value in point.split()]
@@ -56,7 +56,8 @@ _PROSE = re.compile(
     r"[A-Za-z]{5}|[A-Za-z]{2} [A-Za-z]{2}|\b(?:is|or|and|if|for|to|not?|of|the)\b|^[A-Za-z ]{2,}$"
 )
 _NAMED = re.compile(_NAME)
-_REPEATING = re.compile(r"(\d*\.(\d{0,20}))\\(?:overline|bar)\{(\d{1,20})\}")
+_REPEATING = re.compile(r"(\d*\.(\d{0,20}))\\(?:overline|bar)[{ ]?(\d{1,20})\}?")
+_ABSOLUTE = re.compile(r"\|([^|]+)\|")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -72,6 +73,7 @@ def evaluate(text: str) -> Formula | None:
     text = _REPEATING.sub(
         lambda digits: f"({digits[1]}0+{digits[3]}/{'9' * len(digits[3])}{'0' * len(digits[2])})", text
     )
+    text = _ABSOLUTE.sub(r" abs(\1)", text)
     is_word = (
         text.isalpha() and text.isascii() and len(text) > 1 and text != "pi"
     )  # `pink` is no multiple of pi.
@@ -174,11 +176,16 @@ class _Evaluation:
         while True:
             if self.take("/"):
                 value /= self.signed()
-            elif self.take("*") or self.rest[-1][:1].isalpha() or self.rest[-1] in _CLOSERS:
+            elif self.take("*") or self.starts_factor():
                 value *= self.signed()
             else:
                 return value
             _bounded(value)
+
+    def starts_factor(self) -> bool:
+        """A number does so only as the base of a power, as in `2^n 3^m`."""
+        token = self.rest[-1]
+        return token[:1].isalpha() or token in _CLOSERS or (token.isdigit() and self.rest[-2] == "^")
 
     def signed(self) -> Number:
         if sign := self.take("+", "-"):

@@ -17,6 +17,7 @@ Algebra = Callable[[str, str], bool | None]
 
 #: A reference on one line that is no longer than this, and declares no answer, is the answer itself.
 _LONGEST_PHRASE = 200
+_WORKED = re.compile(r"\$[.,]? (?:Therefore|Thus|Hence|[Ss]o|we (?:get|have|find))\b")
 _LIST_OF_STRINGS = re.compile(r"""\[\s*["']""")
 _WORDS = re.compile(r"\\(?:text|mathrm|mbox)|^[^\\^]*$")
 _PROSE = re.compile(r"(?<![\\A-Za-z])(?!sqrt|sin|cos|tan|log|[pb]matrix|cases|array)[A-Za-z]{3}")
@@ -25,7 +26,9 @@ _PROSE = re.compile(r"(?<![\\A-Za-z])(?!sqrt|sin|cos|tan|log|[pb]matrix|cases|ar
 @lru_cache(128)
 def reference_answers(expected: str) -> tuple[str, ...]:
     """The short answers that `expected` accepts: itself, the end of a worked solution, or each one of a list."""
-    return tuple(filter(None, map(_short, _listed(expected.strip()) or [expected.strip()])))
+    return tuple(
+        short for each in _listed(expected.strip()) or [expected.strip()] for short in _short(each) if short
+    )
 
 
 def is_correct(answer: str, expected: str, problem: str | None = None) -> bool | None:
@@ -63,6 +66,8 @@ def _against(found: FoundAnswer, reference: str, problem: str) -> Verdict:
         # The reference is in words, which the sentence may hold outside the part that was taken for its answer.
         whole = compare(found.sentence, reference, problem)
         return whole if whole[0] or (verdict[1] == "text" and found.text[:1].isdigit()) else verdict
+    if verdict == (None, "choice") and found.beside:  # "It is \boxed{12}, which is choice \boxed{B}."
+        return compare(found.beside[-1], reference, problem)
     if verdict[0] is False and found.beside:
         if compare(", ".join([*found.beside, found.text]), reference, problem)[0]:
             return True, "collection"
@@ -103,11 +108,12 @@ def _listed(expected: str) -> list[str]:
     return []
 
 
-def _short(reference: str) -> str | None:
+def _short(reference: str) -> list[str]:
     if reference.isalnum():
-        return reference
+        return [reference]
     is_phrase = "\n" not in reference and len(reference) <= _LONGEST_PHRASE
     found = find_answer(reference)
-    if found and (found.is_declared or not is_phrase):
-        return found.text
-    return reference
+    if not found or (is_phrase and not found.is_declared and not (found.value and _WORKED.search(reference))):
+        return [reference]
+    # A solution may box each part of its answer as it comes to it.
+    return [found.text, ", ".join([*found.beside, found.text])] if found.beside else [found.text]

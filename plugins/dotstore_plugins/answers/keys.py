@@ -7,7 +7,8 @@ from dotstore_plugins.answers.choices import options_of, question_in
 from dotstore_plugins.answers.comparing import choice_of
 from dotstore_plugins.answers.formulas import Number
 from dotstore_plugins.answers.notation import plain
-from dotstore_plugins.answers.phrases import ORDERING, words_of, yes_or_no
+from dotstore_plugins.answers.phrases import words_of, yes_or_no
+from dotstore_plugins.answers.questions import asks_for_order, thing_named
 from dotstore_plugins.answers.values import LONGEST, Collection, Equation, Quantity, Value, read, unnamed
 
 _PERCENT = re.compile(r"(?i)percent|%|百分")
@@ -26,6 +27,8 @@ def answer_key(answer: str, problem: str | None = None) -> str:
 def _key(value: Value, problem: str) -> str:
     value = unnamed(value)
     if isinstance(value, Quantity):
+        if thing := thing_named(value.text, value.unit, problem):
+            return " ".join(words_of(thing))
         is_share = value.unit in ("%", "percent") and not _PERCENT.search(problem)
         numbers = [_digits(number / 100 if is_share else number) for number in value.formula.values]
         return " ".join([*value.formula.variables, *numbers])
@@ -40,7 +43,7 @@ def _key(value: Value, problem: str) -> str:
         )
     if isinstance(value, Collection):
         keys = [_key(member, problem) for member in value.members]
-        if value.brackets == "{}" or not (value.brackets or ORDERING.search(problem)):
+        if value.brackets == "{}" or not (value.brackets or asks_for_order(problem)):
             return "{" + ", ".join(sorted(keys)) + "}"
         return ", ".join(keys).join(value.brackets or "()")
     if (said := yes_or_no(value.text)) is not None:

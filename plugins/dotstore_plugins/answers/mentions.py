@@ -21,7 +21,7 @@ _TAGS = [
     ("nswer(", re.compile(r'\b[Aa]nswer\("?([^()\n"]+)"?\)')),
     ("Finish[", re.compile(r"Finish\[([^\[\]\n]+)\]")),
 ]
-_BOX = re.compile(r"\\(?:boxed|fbox)(?: ?\{| ([^\s$]+))")
+_BOX = re.compile(r"\\(?:boxed|fbox|framebox(?:\[[^\]]{0,20}\])?)(?:\s*\{|(?: |(?=\d))([^\s$]+))")
 _BRACE = re.compile(r"\\.|[{}]")
 # `####` opens a Markdown heading too, and `A:` an option or a turn, so words count only on the last line.
 _MARKER = re.compile(
@@ -47,13 +47,15 @@ _LEAD_IN = re.compile(
 )
 _DISPLAY = re.compile(r"(?s)\\\[.{1,300}?\\\]|\$\$.{1,300}?\$\$")
 _SENTENCE_END = re.compile(
-    r"\n|[.!](?=\**(?:\s|$))(?<![ .][A-Z]\.)(?<![ap]\.m\.)(?<!Mr\.|Dr\.|St\.)|。|です|である|[にと]なります|<[|/]"
+    r"\n|\.(?=\**(?:\s|$))(?<![ .][A-Z]\.)(?<![ap]\.m\.)(?<!Mr\.|Dr\.|St\.)|。|です|である|[にと]なります|<[|/]"
+    r"|!(?<!\b[a-z]!)(?!\** +[-+*/=\\\d])(?=\**(?:\s|$))"  # Not a factorial within a formula.
 )
 _NO_ANSWER = re.compile(
     r"(?i)(?:not|correct|right(?! \w)|wrong|straightforward|simple|clear|obvious|consistent|in line)\b|\W*$|.*[?:]$"
+    r"|\W*(?:final )?answer\b"
 )
 _SUPPOSED = re.compile(
-    r"(?i)\b(?:if|whether|suppose|assum\w+|unless|format)\b[^.\n,]*(?:, (?:then )?the )?$"
+    r"(?i)\b(?:if|whether|(?<=\()where|suppose|assum\w+|unless|format)\b[^.\n,]*(?:, (?:then )?the )?$"
     r"|\b(?:wrong|incorrect|common|intuitive|tempting|your|previous|initial) $"
 )
 _AFTERTHOUGHT = re.compile(
@@ -94,6 +96,8 @@ def _sentence(text: str, start: int) -> tuple[str, int]:
     stop = _SENTENCE_END.search(text, start)
     end = stop.start() if stop else len(text)
     said = text[start:end].strip()
+    if said[-1:] in ")}" and sum(map(said.count, ")]}")) > sum(map(said.count, "([{")):
+        said = said[:-1].rstrip(".")  # It closes what opened before the cue.
     return said.replace("**", "") if said.count("**") % 2 else said, end
 
 

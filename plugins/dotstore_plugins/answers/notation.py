@@ -7,7 +7,8 @@ from functools import lru_cache
 _SYMBOLS = {
     command: symbol
     for symbol, commands in {
-        "": "left right big Big bigg Bigg bigl bigr Bigl Bigr displaystyle textstyle rm bf",
+        "": "left right big Big bigg Bigg bigl bigr Bigl Bigr biggl biggr Biggl Biggr displaystyle textstyle rm bf "
+        "small large Large",
         " ": "quad qquad",
         "*": "times cdot ast",
         "/": "div",
@@ -47,14 +48,20 @@ _VULGAR = re.compile("[¼-¾⅐-⅞]")
 _THIN_THOUSANDS = re.compile(r"(?<=\d)(?:\{,\}|,\\! ?|\\[, ]|[\u202f\u2009\xa0])(?=\d{3}(?!\d))")
 _THOUSANDS = re.compile(r"(?<![\d.])(?<!\d,)[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)|^[1-9]\d{0,2}(?: \d{3})+(?! ?\d)")
 _MATRIX = re.compile(r"\\begin\{([pb]?matrix|array)\}(?:\{[lcr]+\})?(.*?)\\end\{\1\}", re.DOTALL)
-_WORDS = re.compile(r"\\(?:text(?:bf|it|rm|normal)?|mbox|mathrm|operatorname) ?\{([^{}]*)\}")
-_STYLED = re.compile(r"\\(?:math(?:bf|it|bb|sf)|boldsymbol|boxed|fbox) ?\{((?:[^{}]|\{[^{}]*\})*)\}")
+_SYSTEM = re.compile(r"\\begin\{(cases|aligned|align\*?|gathered)\}(.*?)\\end\{\1\}", re.DOTALL)
+_LAYOUT = re.compile(
+    r"(?<=\\\\)\[[\d.]+ ?(?:pt|e[mx]|[cm]m)\]|\\(?:phantom|hspace|(?:text)?color) ?(?:\{[^{}]*\}|-)"
+)
+_GROUP = r" ?\{((?:[^{}]|\{[^{}]*\})*)\}"
+_WORDS = re.compile(r"\\(?:text(?:bf|it|rm|sf|tt|normal)?|mbox|mathrm|operatorname)" + _GROUP)
+_STYLED = re.compile(r"\\(?:math(?:bf|it|bb|sf)|boldsymbol|bm|underline|boxed|fbox)" + _GROUP)
+_OVER = re.compile(r"(?:^|(?<=\{))([^{}]+)\\over(?![a-z])([^{}]+)")
 _COMMAND = re.compile(r"\\{1,2}([A-Za-z]{2,})|\\([^A-Za-z])")
 _ESCAPES = dict.fromkeys("()[]!", "") | dict.fromkeys(",;: \n\\", " ")
 _EMPHASIS = re.compile(r"(?<![\w)])\*\*|\*\*(?![\w(])|(?<![\w)])__|__(?!\w)|[`$]")
 _BARE_FRACTION = re.compile(r"\\frac ?(\d|\{[^{}]*\}) ?(\d|(?=\{))")
 _MIXED = re.compile(r"(?<![\w.^/])(\d+)(?: ?\\frac\{(\d+)\}\{(\d+)\}|(?: and)? (\d+)/(\d+)(?![\d.]))")
-_DEGREES = re.compile(r"\^ ?(?:°|\{ ?° ?\})")
+_DEGREES = re.compile(r"\^ ?(?:°|\{ ?° ?\})|(?<=\d)\^(?:o|\{o\})$")
 
 
 @lru_cache(4096)
@@ -65,9 +72,11 @@ def plain(text: str) -> str:
         text = _VULGAR.sub(r" \g<0>", _RAISED.sub(r"^{\g<0>}", text))
         text = unicodedata.normalize("NFKC", text).translate(_CHARACTERS)
     if "\\" in text:
-        text = _WORDS.sub(r" \1", _STYLED.sub(r"\1", _MATRIX.sub(_rows, text)))
-        text = _DEGREES.sub("°", _COMMAND.sub(_symbol, text))
+        text = _SYSTEM.sub(_lines, _MATRIX.sub(_rows, _LAYOUT.sub("", text)))
+        text = _WORDS.sub(r" \1", _WORDS.sub(r" \1", _STYLED.sub(r"\1", text)))  # Twice, as they nest.
+        text = _COMMAND.sub(_symbol, _OVER.sub(r"(\1)/(\2)", text))
         text = _BARE_FRACTION.sub(_braced, text)
+    text = _DEGREES.sub("°", text)
     text = " ".join(_EMPHASIS.sub("", text).replace("~", " ").split()).rstrip(" .,;:").lstrip(" :")
     if len(text) > 2 and text[0] == text[-1] and text[0] in "\"'*_" and text[0] not in text[1:-1]:
         text = text[1:-1].rstrip(".")
@@ -113,6 +122,10 @@ def _rows(matrix: re.Match[str]) -> str:
     if len(rows) > 1 and "&" in matrix[2]:
         rows = [f"({row})" for row in rows]
     return f"({', '.join(rows)})"
+
+
+def _lines(system: re.Match[str]) -> str:
+    return ", ".join(filter(None, (line.strip(" \n,") for line in system[2].replace("&", "").split("\\\\"))))
 
 
 def _braced(fraction: re.Match[str]) -> str:

@@ -5,6 +5,8 @@ import unicodedata
 from datetime import datetime
 from itertools import groupby
 
+from dotstore_plugins.answers.questions import asks_for_order
+
 #: Beyond the European alphabets, each character is a word.
 _WORD = re.compile(r"-?\d+(?:\.\d+)?|(?:(?=[\0-\u052f])[^\W\d_])+[+#]*|[^\s_.'\"!?*:-]")
 _ARTICLES = frozenset({"the", "a", "an"})
@@ -17,10 +19,6 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d|(?:\d\d?\w{0,2} [A-Za-z]{3,9}|[A-Za-z]{3,9}
 _MATHS = re.compile(r"[\\^=<>≤≥≠∈∪∞{}|π±]|\d ?[+*] ?\w")
 _YES_OR_NO = re.compile(
     r"(?i)(?:(yes|true|correct|是的?|对|正确|はい)|no|false|incorrect|否|不是|不对|错误?|いいえ)(?:$|[,.;:!]| [-—(])"
-)
-#: A problem in which the order of a list is the point.
-ORDERING = re.compile(
-    r"(?i)\b(?:sort|order\b|respectively|arrange|alphabetical|ascending|descending|permutation)|排序|顺序"
 )
 #: Longer phrases may well say the same in other words.
 _SHORT = 3
@@ -59,7 +57,7 @@ def same_phrase(answer: str, reference: str, problem: str) -> bool | None:
     if [word for word in a if word not in _JOINERS] == [word for word in b if word not in _JOINERS]:
         return True
     if sorted(bare_a) == sorted(bare_b) and bare_a != bare_b:
-        if ORDERING.search(problem):
+        if asks_for_order(problem):
             return False
         return _items(a) == _items(b) or None
     if set(bare_b) <= set(bare_a):

@@ -4,7 +4,8 @@ import math
 import re
 from fractions import Fraction
 
-from dotstore_plugins.answers.formulas import Number, are_close
+from dotstore_plugins.answers.formulas import Number, are_close, evaluate
+from dotstore_plugins.answers.questions import asks_for_exactness
 from dotstore_plugins.answers.units import size_of, sizes_like
 from dotstore_plugins.answers.values import Quantity
 from dotstore_plugins.answers.verdicts import any_of
@@ -24,6 +25,7 @@ _PLACES = {
 }
 _ROUNDING = re.compile(r"nearest (\w+)|(\w+) (?:decimal|d\.p)|保留(\w)位小数")
 _BARE_LOG = re.compile("log(?!_)")
+_POWERS = {"square": "2", "sq": "2", "cubic": "3"}
 _UNIT_LETTER = re.compile(r"([\d.]+) ?[mgshLKNJVWAk]")
 #: A decimal with this many significant digits is no lucky guess at the value that rounds to it.
 _TELLING_DIGITS = 3
@@ -67,7 +69,7 @@ def _are_alike(a: str, b: str) -> bool:
     """Whether one is the other with more said, as with `apple` and `red apples`."""
     first, second = (
         {
-            size_of(word) or word.removesuffix("s")
+            size_of(word) or _POWERS.get(word) or word.removesuffix("s")
             for word in re.findall(r"\w+|[%°]", unit.lower())
             if word != "per"
         }
@@ -86,10 +88,15 @@ def _unlike(verdict: bool | None, answer: Quantity, reference: Quantity) -> bool
 def _same_function(answer: Quantity, reference: Quantity) -> bool | None:
     a, b = answer.formula, reference.formula
     if a.variables and b.variables:
-        return all(map(are_close, a.values, b.values)) if a.variables == b.variables else None
+        verdict = all(map(are_close, a.values, b.values)) if a.variables == b.variables else None
+        # The points are positive, so they cannot tell |x| from x.
+        return None if verdict and ("|" in answer.text) != ("|" in reference.text) else verdict
     varying, fixed = (answer, reference) if a.variables else (reference, answer)
     if all(are_close(value, fixed.formula.values[0]) for value in varying.formula.values):
         return True
+    product = evaluate(f"{fixed.text} {fixed.unit}")  # What was taken for a unit may be a variable: 2 N.
+    if product and product.variables == varying.formula.variables:
+        return all(map(are_close, product.values, varying.formula.values))
     if "_" in varying.text:  # C_5^2 is a number, too.
         return None
     measure = _UNIT_LETTER.fullmatch(varying.text)  # 5m may be five metres.
@@ -117,6 +124,8 @@ def _same_number(answer: Quantity, factor: Number, reference: Quantity, problem:
         return None if digits >= _TELLING_DIGITS and not is_whole and finer.precision is None else False
     if (places := _places_asked(problem)) is not None:
         return None if is_whole and rounded is reference and not places else step <= 10**-places
+    if rounded is answer and asks_for_exactness(problem):
+        return False
     if is_whole:
         return None if rounded is answer and digits >= _TELLING_DIGITS else False
     if digits >= _TELLING_DIGITS or (rounded is reference and digits == 2 and step < 0.1):

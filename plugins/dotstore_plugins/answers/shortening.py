@@ -6,6 +6,7 @@ from functools import lru_cache
 from dotstore_plugins.answers.choices import letters_of, options_of
 from dotstore_plugins.answers.notation import plain
 from dotstore_plugins.answers.phrases import SMALL_WORDS, yes_or_no
+from dotstore_plugins.answers.questions import asks_no_number, thing_named
 from dotstore_plugins.answers.units import SCALES, size_of
 from dotstore_plugins.answers.values import LONGEST, Assignment, Quantity, Wording, read
 
@@ -23,19 +24,20 @@ _HEDGED = re.compile(
     r"(?i)\b(?:not|cannot|no|never|or|either|between|unless|at least|at most)\b|n['’]t|[?不或]|ない"
 )
 _NO_PLAIN_NUMBER = re.compile(
-    r"\bthan \d|[<>≤≥≠^π±_|\[]|\\(?!frac)|\d[a-z]\b|\d!.|\d (?:in|out of|to) \d|[\d)] ?[-+*] ?[\d(a-z]\b"
+    r"\bthan \d|[<>≤≥≠^π±_|\[]|\\(?!frac\{\d+\}\{\d+\})|\d[a-z]\b|\d!.|\d (?:in|out of|to) \d"
+    r"|[\d)] ?[-+*] ?[\d(a-z]\b|\b[a-z] ?[+*] ?\d"
     r"|\b(?:January|February|March|April|May|June|July|August|(?:Sept|Nov|Dec)ember|October) \d"
 )
 _WORDY = re.compile(r"(?<![\\a-z])[A-Za-z]{2,}:? |[^\0-\u052f]{2}|=")
-_ASKS_NO_NUMBER = re.compile(
-    r"(?i)(?:^|[.,!?\n])\s*(?:should|would|do|does|is|are|was|will|can|why|who|how (?:can|do|does|would|should)"
-    r"|which(?! (?:day|year|floor|number|integer|value|term|of))|what (?:should|do you))\b[^.?\n]*\?\s*$"
-)
-_ASKS_A_NUMBER = re.compile(r"(?i)how (?:many|much|long|old|far)|what(?:'s| is| was| will)")
 _ASKS_A_NAME = re.compile(r"(?i)(?:\w+:? ){0,2}(?:who|what|where|which)\b")
 _NOTE = re.compile(r"<<[^<>]*>>|^Step \d+:| \((?!or \D*[\d.]+\))[a-z][^()]*\)")
 _PREDICATE = re.compile(r"(.*)(?:\b(?:is|are|equals|be|get|returns?)(?: equal to)?:? |[是为])(.+)")
 _SUBORDINATE = re.compile(r"(?i)\b(?:if|whether|either|when|where|and|but|while|be that)\b[^,]{0,20}$")
+#: In a sentence whose maths is blanked out with NULs.
+_ARRIVAL = re.compile(
+    r"(?i)\b(?:so|thus|hence|therefore|get|have|obtain|find|that|as|gives|(?:simplifies|reduces|evaluates) to)"
+    r"[,:]? (\0++(?:(?:,|,? and) \0++)*+)\W*$"
+)
 _CODE = re.compile(r"`([^`]+)`\.?")
 _NAMED_OPTION = re.compile(r"(?:(?i:option|choice)[ _]\(?|选项?|\((?=[A-J]\)))([A-J])(?![A-Za-z])")
 _OPTION_NUMBER = re.compile(r"(?i)(?:option|choice) #?(\d+)")
@@ -62,6 +64,8 @@ def exact_value(text: str, problem: str) -> str | None:
     value = read(said)
     if isinstance(value, Wording):
         return re.split(r"[\s,.;:!]", said)[0] if yes_or_no(said) is not None else None
+    if isinstance(value, Quantity) and (thing := thing_named(value.text, value.unit, problem)):
+        return thing
     if isinstance(value, Assignment) and isinstance(value.value, Quantity) and value.value.precision:
         value = value.value
     if (
@@ -89,6 +93,8 @@ def narrowed(sentence: str, problem: str) -> str | None:
     stressed = set(BOLD.findall(sentence))
     if len(stressed) == 1 and (part := narrowed(stressed.pop(), problem)):
         return part
+    if maths := _closing_maths(sentence, problem):
+        return maths
     said = plain(sentence)
     if "=" in said and (result := _NUMBER.match(after := said.rpartition("=")[2].lstrip())):
         said = "is " + (result[0] if re.match(" [a-z]{2}", after[result.end(1) :]) else after)
@@ -98,12 +104,21 @@ def narrowed(sentence: str, problem: str) -> str | None:
 def _predicate(sentence: str, problem: str) -> str | None:
     """The value in "The least n that is not prime is 4", whatever comes before it."""
     said = _PREDICATE.fullmatch(sentence)
-    if not said or _SUBORDINATE.search(said[1]) or _asks_no_number(problem):
+    if not said or _SUBORDINATE.search(said[1]) or asks_no_number(problem):
         return None
     if code := _CODE.fullmatch(said[2]):
         return code[1]
     is_value = yes_or_no(said[2]) is None and exact_value(said[2], problem)
     return said[2] if is_value and not _HEDGED.search(said[2]) else None
+
+
+def _closing_maths(sentence: str, problem: str) -> str | None:
+    """The maths that a sentence arrives at, as in "Thus $x = 1$ and $y = 2$"."""
+    said = _ARRIVAL.search(_MATHS.sub(lambda maths: "\0" * len(maths[0]), sentence))
+    if not said or asks_no_number(problem):
+        return None
+    maths = sentence[said.start(1) : said.end(1)]
+    return maths if exact_value(maths, problem) else None
 
 
 def _sole_number(sentence: str, problem: str) -> str | None:
@@ -113,7 +128,7 @@ def _sole_number(sentence: str, problem: str) -> str | None:
         or len(_IDEOGRAPH.findall(sentence)) > _MOST_IDEOGRAPHS
         or _HEDGED.search(sentence)
         or _NO_PLAIN_NUMBER.search(sentence)
-        or _asks_no_number(problem)
+        or asks_no_number(problem)
     ):
         return None
     if len({number for number, _ in numbers}) > 1:
@@ -124,12 +139,6 @@ def _sole_number(sentence: str, problem: str) -> str | None:
         return None
     number, unit = numbers[-1]
     return str(number + unit if size_of(unit.strip()) else number)
-
-
-@lru_cache(256)
-def _asks_no_number(problem: str) -> bool:
-    question = _ASKS_NO_NUMBER.search(problem[-300:])
-    return bool(question and not _ASKS_A_NUMBER.search(question[0]))
 
 
 def new_name(sentence: str, problem: str) -> str | None:
@@ -149,8 +158,9 @@ def short_phrase(text: str, is_delimited: bool) -> str | None:
     """`text` without its styling, if it is short enough to be an answer."""
     if len(text) > LONGEST or _SENTENCES.search(text):
         return None
-    if not is_delimited and (text.count(" ") >= _MOST_WORDS or len(text.encode()) > _MOST_BYTES):
+    is_long = text.count(" ") >= _MOST_WORDS or len(text.encode()) > _MOST_BYTES
+    if not is_delimited and (is_long or text.startswith("that ")):
         return None
     said = plain(text)
-    is_maths = "\\" in text and not text.startswith("\\text")
+    is_maths = "\\" in text and "\\text" not in text
     return (_DELIMITERS.sub("", text) if said and is_maths else said) or None

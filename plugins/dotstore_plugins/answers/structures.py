@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from dotstore_plugins.answers.formulas import Formula, are_close, evaluate
-from dotstore_plugins.answers.phrases import ORDERING, same_phrase
+from dotstore_plugins.answers.phrases import same_phrase
 from dotstore_plugins.answers.quantities import same_quantity
+from dotstore_plugins.answers.questions import asks_for_order
 from dotstore_plugins.answers.values import (
     Assignment,
     Collection,
@@ -102,7 +103,7 @@ def _same_collection(a: Collection, b: Collection, problem: str) -> bool | None:
         return None if (is_nested or is_named) and _leaves(a) == _leaves(b) else False
     in_order = all_of(same_value(x, y, problem) for x, y in zip(a.members, b.members, strict=True))
     if brackets <= {"", "{}"}:
-        if in_order or ("{}" not in brackets and ORDERING.search(problem)):
+        if in_order or ("{}" not in brackets and asks_for_order(problem)):
             return in_order
         names = [_names(a), _names(b)]
         if len(names[0]) == len(a.members) and names[0] == names[1]:

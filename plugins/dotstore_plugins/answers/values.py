@@ -85,6 +85,10 @@ _PROSE = re.compile(r"^(?:[A-Za-z']+,? ){5}")
 _FOR_ALL = re.compile(r",? for (?:all|every|any) [^=]*$")
 _ASIDE = re.compile(r" \(([^()]+)\)$")
 _SPACED_NUMBERS = re.compile(r"-?[\d.]+(?: -?[\d.]+)+")
+#: These stand for members that are not written out.
+_SHORTHAND = re.compile(r"dots|\.\.\.|±[^±]*±")
+_INCHES = re.compile(r"(?<= )in\.?(?=$|\^)")
+_TRIGONOMETRY = re.compile(r"(?<![a-z])(?:sin|cos|tan|cot|sec|csc)(?![a-z])")
 _INFINITY = Quantity(Formula((complex(math.inf),)), "∞")
 _MINUS_INFINITY = Quantity(Formula((complex(-math.inf),)), "-∞")
 _FIXED: dict[str, Value] = {
@@ -125,10 +129,10 @@ def _value(text: str, depth: int) -> Value | None:
         return _interval(parts, _ORDER.findall(text), depth)
     if len(parts := text.split("≠")) == 2 and _VARIABLE.fullmatch(parts[0].strip()):
         return _collection([f"(-∞,{parts[1]})", f"({parts[1]},∞)"], "{}", depth)
+    if "±" in text and not (text[0] == "{" and is_bracketed(text)):
+        return _collection([text], "", depth)
     if is_bracketed(text) and (inside := _inside(text, depth)):
         return inside
-    if text.count("±") == 1:
-        return _collection([text], "", depth)
     if _SPACED_NUMBERS.fullmatch(text):
         return _collection(text.split(), "[]", depth)
     if aside := _ASIDE.search(text):
@@ -151,6 +155,8 @@ def _inside(text: str, depth: int) -> Value | None:
 def _collection(parts: list[str], brackets: str, depth: int) -> Collection | None:
     members = []
     for part in filter(None, parts):
+        if _SHORTHAND.search(part):
+            return None
         for signed in [part.replace("±", sign) for sign in "+-"] if part.count("±") == 1 else [part]:
             member = _value(signed, depth + 1)
             if member is None and not brackets:
@@ -187,7 +193,7 @@ def _interval(parts: list[str], signs: list[str], depth: int) -> Collection | No
 
 
 def _quantity(text: str) -> Quantity | None:
-    text = _ORDINAL.sub("", _CURRENCY.sub(r"\1", in_digits(text)))
+    text = _ORDINAL.sub("", _CURRENCY.sub(r"\1", in_digits(_INCHES.sub("inch", text))))
     if _NO_SUM.fullmatch(text):
         return None
     if (in_base := _BASE.fullmatch(text)) and (digits := _decimal(in_base[1])):
@@ -198,6 +204,8 @@ def _quantity(text: str) -> Quantity | None:
             return None
         formula = Formula((number.formula.values[0] * times,))
         return Quantity(formula, text[: scale.end(1)], unit, times, number.precision * times)
+    if text.endswith("°") and _TRIGONOMETRY.search(text):  # The degrees are the argument's.
+        return _bare(text)
     for gap in _UNIT_START.finditer(text):
         unit = text[gap.end() :]
         is_factor = unit.split()[0] in NAMES or (not gap[0] and re.match(r"[A-Za-z](?![A-Za-z/])", unit))

@@ -87,6 +87,20 @@ Yes  ~  true
 The Beatles  ~  beatles
 Beyoncé  ~  "beyonce"
 \text{east}  ~  East
+\cos 60^\circ  ~  \frac12
+120^o  ~  120
+12\text{ in}  ~  12 inches
+12\text{ cm}^2  ~  12\text{ square centimeters}
+{3 \over 2}  ~  1.5
+0.\overline3  ~  1/3
+2^{n}3^{m}  ~  3^m \cdot 2^n
+|a-b|  ~  \left| b-a \right|
+\binom{2024}{2}  ~  2047276
+\color{red}{\underline{5}}  ~  5
+\text{$\frac{1}{2}$}  ~  0.5
+\biggl(1,\,2\biggr)  ~  (1,2)
+(\pm1,0)  ~  (-1,0), (1,0)
+\begin{pmatrix} -\frac12 \\[6pt] \phantom{-}3 \end{pmatrix}  ~  (-0.5, 3)
 """)
 
 #: Right, though not the very same value.
@@ -108,6 +122,11 @@ x = 1, y = 2  ~  (1, 2)
 \textbf{(C) } 12  ~  12
 a + b = 7  ~  7
 100,200  ~  200, 100
+-2,100  ~  100, -2
+N + N  ~  2 N
+\begin{cases} x=1 \\ y=2 \end{cases}  ~  (1, 2)
+5  ~  We have $x+1=6$. Therefore $x=5$.
+3, 4  ~  One root is $\boxed{3}$. More work gives the other, $\boxed{4}$.
 1/3  ~  0.33
 1/3, or about 0.333  ~  1/3
 in the bucket  ~  bucket
@@ -134,6 +153,8 @@ WRONG = pairs(r"""
 2^{-99}  ~  2^{-98}
 2^{2005}  ~  2^{2006}
 'abc'  ~  'ABC'
+2024^{2024}  ~  2023^{2024}
+\text{There is no such } n  ~  5
 2^{100}+1  ~  2^{100}
 0.6%  ~  60%
 5 cm  ~  5 m
@@ -193,6 +214,7 @@ yes and no  ~  yes
 x + 1  ~  y + 1
 9^{9^{9^9}}  ~  1
 1/0  ~  1
+x  ~  |x|
 6  ~  2x + 3y = 6
 """)
 
@@ -228,6 +250,8 @@ def test_what_only_looks_like_the_reference_is_not_right(answer, expected):
         ("3,5", "3.5"),
         ("2:30", "150"),
         ("18", "[17, 18]"),
+        (r"\{1, 2, \dots, 5\}", r"\{1, 2, 3, 4, 5\}"),
+        (r"(\pm 1, \pm 2)", "(1,2), (1,-2), (-1,2), (-1,-2)"),
     ],
 )
 def test_what_may_be_right_is_not_called_wrong(answer, expected):
@@ -239,6 +263,30 @@ def test_the_problem_says_how_far_to_round():
     assert is_correct("0.3333", "0.33", problem) is True
     assert is_correct("0.33", "1/3", problem) is True
     assert is_correct("12.3", "12.34", problem) is False
+
+
+def test_a_rounded_answer_is_wrong_where_the_problem_asks_for_an_exact_one():
+    assert is_correct("0.333", "1/3", "Express your answer as a common fraction.") is False
+    assert is_correct("0.5", "1/2", "Express your answer as a common fraction.") is True
+
+
+def test_a_colon_divides_where_the_problem_asks_for_a_ratio():
+    assert is_correct("9:16", r"\frac{9}{16}", "What is the ratio of the areas?") is True
+    assert is_correct("9:16", r"\frac{9}{16}", "When does she arrive?") is not True
+
+
+@pytest.mark.parametrize(
+    ("problem", "correct"),
+    [
+        ("Enter the roots, in any order.", True),
+        ("Which values may x take in order to give a square?", True),
+        ("D and E lie on AB and AC, respectively. Find all possible lengths.", True),
+        ("Cards are arranged in a row. Which lengths are possible?", True),
+        ("List the roots from least to greatest.", False),
+    ],
+)
+def test_a_problem_may_speak_of_order_without_asking_for_it(problem, correct):
+    assert is_correct("2, 1", "1, 2", problem) is correct
 
 
 def test_the_problem_may_say_what_a_bare_reference_counts():
@@ -260,6 +308,8 @@ def test_order_counts_where_the_problem_asks_for_it():
         "The capital?\nA: Rome\nB: Paris\nC: Oslo\nAnswer with (A), (B) or (C).",
         "首都是？A．Rome B．Paris C．Oslo",
         r"The capital? $\textbf{(A) }Rome\qquad\textbf{(B) }Paris\qquad\textbf{(C) }Oslo$",
+        r"The capital? $\text{(A) } Rome \quad \text{(B) } Paris \quad \text{(C) } Oslo$",
+        r"The capital? $\mathrm{(A) \ } Rome\qquad \mathrm{(B) \ } Paris\qquad \mathrm{(C) \ } Oslo$",
     ],
 )
 def test_an_option_is_its_letter_or_its_text(problem):

@@ -1,6 +1,6 @@
 import pytest
 
-from dotstore_plugins.answers import find_answer, judge, stated_answer
+from dotstore_plugins.answers import answer_key, find_answer, judge, stated_answer
 
 WORK = "First we add the parts, 3 + 4 = 7.\nThen we go on with the rest.\n\n"
 CHOICE = "Which city?\nA. Rome\nB. Paris\nC. Oslo"
@@ -26,6 +26,19 @@ CHOICE = "Which city?\nA. Rome\nB. Paris\nC. Oslo"
         ('{"reason": "sums", "answer": "18"}', "18"),
         ('{"answer": "\\\\frac{1}{2}"}', r"\frac{1}{2}"),
         ('Action: Answer("C")', "C"),
+        (r"$\framebox[1.2\width]{5}$", "5"),
+        (r"$\boxed5$", "5"),
+        (r"\boxed{A \text{ is a knave and } B \text{ is not}}", "A is a knave and B is not"),
+        (r"So it is $\boxed{25}$. The answer is $m+n$.", "25"),
+        (r"The answer is 1,\! 000,\! 000", "1000000"),
+        (r"The answer is $5! \cdot 3$.", r"5! \cdot 3"),
+        ("The answer is n!", "n!"),
+        ("The answer is 2³ – 1 = 7.", "7"),
+        ("(The correct answer would be 16 - 16i.)", "16 - 16i"),
+        ("That gives the usual answer:\n\n**Answer:** A river.", "A river"),
+        ("One answer is a check, but the common answer is a river.\n\nFinal answer: A river.", "A river"),
+        (r"Therefore, $x = 2\sqrt{3}$.", r"x = 2\sqrt{3}"),
+        (r"Therefore it simplifies to $\frac{x+1}{2}$.", r"\frac{x+1}{2}"),
         ("#### 1,018", "1018"),
         ("Step 3: #### 18", "18"),
         ("A: 18", "18"),
@@ -99,6 +112,9 @@ def test_a_reply_may_open_with_its_answer(reply, value):
         "Both views have their merits, and historians have argued over them since 1945.",
         "#### Summary\nBoth views have their merits.",
         "The answer is not 5.",
+        "The answer is that both are equally heavy.",
+        "It is unlike the riddle (where the answer would be neither).",
+        "Thus, impossible.\nI",
         "The answer is straightforward.",
         "I wonder whether the answer is 5.",
         "So it is either 5 or 6.",
@@ -143,6 +159,27 @@ def test_a_reply_that_offers_several_answers_is_not_right(ending):
 
 def test_several_boxes_are_right_where_the_reference_has_as_many_values():
     assert judge(find_answer(r"The roots are \boxed{3} and \boxed{4}."), "4, 3")[0] is True
+
+
+@pytest.mark.parametrize(
+    ("ending", "expected"),
+    [("Thus, $x=1$ and $y=2$.", "(1, 2)"), (r"It is $\boxed{12}$, which is choice $\boxed{B}$.", "12")],
+)
+def test_every_part_of_an_ending_counts(ending, expected):
+    assert judge(find_answer(WORK + ending), expected)[0] is True
+
+
+def test_an_amount_that_the_question_offers_is_a_thing_and_no_number():
+    problem = "Which is heavier, 1 kilogram of steel or 1 feather?"
+    replies = [
+        "**1 kilogram of steel** is heavier",
+        "Answer: 1 kilogram of steel is heavier.",
+        "**1 feather**",
+    ]
+    found = [find_answer(reply, problem) for reply in replies]
+    assert [each.value for each in found] == ["1 kilogram of steel", "1 kilogram of steel", "1 feather"]
+    first, second, third = (answer_key(each.text, problem) for each in found)
+    assert first == second != third
 
 
 def test_a_step_states_an_answer_only_in_so_many_words():
