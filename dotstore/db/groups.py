@@ -9,8 +9,8 @@ from dotstore.db import schema as s
 from dotstore.db.dialects import Connection
 from dotstore.db.runs import load_analyses
 from dotstore.db.statements import chunks, execute_in, select_in
+from dotstore.pipeline.analysis import IN_FORCE, Analysis
 from dotstore.pipeline.plan import PlannedPlugin
-from dotstore.pipeline.run import IN_FORCE, Analysis
 
 Key = tuple[Any, ...]
 

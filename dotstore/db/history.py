@@ -16,7 +16,7 @@ from dotstore.db.statements import chunks, execute_in, select_in
 from dotstore.db.types import Time, now
 from dotstore.model.grading import grades_in_force
 from dotstore.model.results import Grade
-from dotstore.pipeline.run import IN_FORCE, Analysis
+from dotstore.pipeline.analysis import IN_FORCE, Analysis
 
 _runs = s.plugin_runs.c
 

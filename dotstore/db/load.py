@@ -18,7 +18,7 @@ from dotstore.model.result_kinds import ResultKind
 from dotstore.model.results import Results, Status
 from dotstore.model.tool_call import ToolCall
 from dotstore.model.trace import FIELDS, Trace
-from dotstore.pipeline.run import Analysis
+from dotstore.pipeline.analysis import Analysis
 
 T = TypeVar("T")
 Query = Select[*tuple[Any, ...]]

@@ -19,8 +19,8 @@ from dotstore.model.columns import Columns
 from dotstore.model.results import Status
 from dotstore.model.tool_call import ToolCall
 from dotstore.model.trace import FIELDS, Trace
+from dotstore.pipeline.analysis import Analysis
 from dotstore.pipeline.collect import NO_RESULTS
-from dotstore.pipeline.run import Analysis
 
 _PLAIN_FIELDS = [name for name, kind in FIELDS.items() if kind in (str, int, float) and name != "reward"]
 _plain_fields = attrgetter(*_PLAIN_FIELDS)

@@ -18,7 +18,7 @@ from dotstore.db.statements import execute_in, select_in
 from dotstore.db.tabulate import ColumnLists, Tables
 from dotstore.db.types import now, time_text
 from dotstore.model.clean import clean_json, dump_json
-from dotstore.pipeline.run import Analysis
+from dotstore.pipeline.analysis import Analysis
 
 #: A run that takes this long keeps its own time. Quicker ones in one set are each given their mean.
 _TIMED_FROM_SECONDS = 0.01

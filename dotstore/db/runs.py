@@ -12,9 +12,9 @@ from dotstore.db.dialects import Connection
 from dotstore.db.load import load_annotations, load_logged, load_results
 from dotstore.db.statements import chunks, select_in
 from dotstore.model.trace import Trace
+from dotstore.pipeline.analysis import Analysis
 from dotstore.pipeline.collect import NO_RESULTS
 from dotstore.pipeline.plan import PlannedPlugin
-from dotstore.pipeline.run import Analysis
 
 _NOTHING = Trace()
 

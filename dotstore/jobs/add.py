@@ -12,8 +12,9 @@ from dotstore.jobs.executors import Executor
 from dotstore.jobs.monitor import Monitor
 from dotstore.model.identity import sha256_of
 from dotstore.model.trace import Trace
+from dotstore.pipeline.analysis import Analysis
 from dotstore.pipeline.config import PluginConfig
-from dotstore.pipeline.run import Analysis, run_before_storing
+from dotstore.pipeline.run import run_before_storing
 from dotstore.reading.redaction import redact_trace
 
 

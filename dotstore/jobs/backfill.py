@@ -15,9 +15,10 @@ from dotstore.db.runs import load_analyses, maybe_due
 from dotstore.db.statements import chunks, select_in, transact
 from dotstore.jobs.receipt import AnalysisReceipt
 from dotstore.jobs.transcripts import Rereader, with_transcripts
+from dotstore.pipeline.analysis import Analysis
 from dotstore.pipeline.config import PluginConfig
 from dotstore.pipeline.plan import PlannedPlugin
-from dotstore.pipeline.run import Analysis, run_plugins
+from dotstore.pipeline.run import run_plugins
 
 T = TypeVar("T")
 

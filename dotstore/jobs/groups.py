@@ -14,8 +14,10 @@ from dotstore.jobs.executors import Executor
 from dotstore.jobs.executors.threads import Threads
 from dotstore.jobs.monitor import Monitor
 from dotstore.jobs.receipt import AnalysisReceipt
+from dotstore.pipeline.analysis import Analysis
+from dotstore.pipeline.groups import grouped
 from dotstore.pipeline.plan import PlannedPlugin
-from dotstore.pipeline.run import Analysis, grouped, run_plugins
+from dotstore.pipeline.run import run_plugins
 
 #: An opt-in plugin may be paid for. Its tasks are small, and what it has done is committed this often.
 _OPT_IN_GROUPS = 32

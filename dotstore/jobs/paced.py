@@ -10,8 +10,8 @@ from dotstore.jobs.backfill import Backfill
 from dotstore.jobs.executors.threads import Threads
 from dotstore.jobs.monitor import Monitor
 from dotstore.jobs.receipt import AnalysisReceipt
+from dotstore.pipeline.analysis import Analysis
 from dotstore.pipeline.plan import PlannedPlugin
-from dotstore.pipeline.run import Analysis
 
 #: The traces in one call to a paid plugin that takes batches.
 _PAID_BATCH_TRACES = 16

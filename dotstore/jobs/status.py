@@ -13,8 +13,8 @@ from dotstore.jobs.backfill import Backfill
 from dotstore.jobs.groups import stored_groups
 from dotstore.jobs.receipt import AnalysisReceipt
 from dotstore.pipeline.config import PluginConfig
+from dotstore.pipeline.groups import grouped
 from dotstore.pipeline.plan import PlannedPlugin
-from dotstore.pipeline.run import grouped
 
 _STATES = ("fresh", "stale", "missing", "failed")
 

@@ -10,8 +10,9 @@ from dotstore.errors import DotstoreWarning, ReadError
 from dotstore.hooks.registry import PluginSource, Registry, load_registry
 from dotstore.model.results import Finding
 from dotstore.model.trace import Trace
+from dotstore.pipeline.analysis import Analysis
 from dotstore.pipeline.plan import Plan
-from dotstore.pipeline.run import Analysis, run_plugins
+from dotstore.pipeline.run import run_plugins
 from dotstore.pipeline.standalone import validation_plan
 from dotstore.reading.files import LogPath, PathLike, find_logs
 from dotstore.reading.log import Log

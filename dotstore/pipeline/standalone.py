@@ -11,8 +11,9 @@ from dotstore.hooks.registry import PluginSource, Registry, load_registry
 from dotstore.model.graph import Node
 from dotstore.model.results import Finding, Label, Results
 from dotstore.model.trace import Trace
+from dotstore.pipeline.analysis import Analysis
 from dotstore.pipeline.plan import Plan, make_plan
-from dotstore.pipeline.run import Analysis, run_plugins
+from dotstore.pipeline.run import run_plugins
 from dotstore.pipeline.settings import Settings
 
 #: A trace, the text of a completion, or steps that are already split.

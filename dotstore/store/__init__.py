@@ -188,7 +188,8 @@ class Store:
 
     def preview(self, trace: Reasoning, *, problem: str | None = None) -> Trace:
         """The trace with the results that `add` would give it, under this store's settings. Stores nothing."""
-        from dotstore.pipeline.run import Analysis, run_plugins
+        from dotstore.pipeline.analysis import Analysis
+        from dotstore.pipeline.run import run_plugins
         from dotstore.pipeline.standalone import as_trace
 
         plan = self._settled_config().plan

@@ -9,7 +9,8 @@ from dotstore.db.tabulate import Tables
 from dotstore.errors import ReadError
 from dotstore.jobs.ingest.job import Job
 from dotstore.model.trace import Trace
-from dotstore.pipeline.run import Analysis, Outcome, run_before_storing, run_plugins
+from dotstore.pipeline.analysis import Analysis, Outcome
+from dotstore.pipeline.run import run_before_storing, run_plugins
 from dotstore.reading.draft import Draft
 
 #: How many traces of a dry run are shown.
