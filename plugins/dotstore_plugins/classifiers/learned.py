@@ -1,7 +1,7 @@
 """The classifiers that use the network: `learned` alone, and `router` and `hybrid` beside the rules."""
 
 from collections.abc import Mapping, Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -62,7 +62,7 @@ class _Predictions:
         self._main, self._among = predictor.probabilities(extract(traces))
         self._sources = ["model"] * len(self._node_ids)
         if "RET" in self.names:
-            # A `problem` node gives the problem, however much its words sound like a doubt or a plan.
+            # A graph's `problem` node gives the problem, however much its words sound like a doubt or a plan.
             for step in _problem_nodes(traces):
                 self._main[step] = self._among[step] = [name == "RET" for name in self.names]
                 self._sources[step] = "rule"
@@ -79,28 +79,42 @@ class _Predictions:
 
     def with_extras(self, main: Sequence[Label], thresholds: Mapping[str, float]) -> list[Columns[Label]]:
         """By trace: each step's main label, then the others that reach their thresholds, likeliest first."""
-        given = {field: np.array(Columns.values(main, field), dtype=object) for field in _FIELDS}
+        given = {field: Columns.values(main, field) for field in _FIELDS}
         steps, columns = np.nonzero(self._among >= [thresholds.get(name, np.inf) for name in self.names])
         names = np.array(self.names, dtype=object)[columns]
-        extra = np.flatnonzero(names != given["label"][steps])
+        extra = np.flatnonzero(names != np.array(given["label"], dtype=object)[steps])
         extra = extra[np.lexsort((-self._among[steps[extra], columns[extra]], steps[extra]))]
         steps, columns = steps[extra], columns[extra]
-        added: tuple[Any, ...] = (
-            given["node_id"][steps],
-            names[extra],
+        places = (steps + 1).tolist()
+        added = (
+            [given["node_id"][place - 1] for place in places],
+            names[extra].tolist(),
             _rounded(self._among[steps, columns]),
-            "model",
+            ["model"] * len(places),
         )
-        merged = {
-            f: np.insert(given[f], steps + 1, more).tolist() for f, more in zip(_FIELDS, added, strict=True)
-        }
+        merged = {f: _inserted(given[f], places, more) for f, more in zip(_FIELDS, added, strict=True)}
         labels, bounds = Columns(Label, **merged), self._bounds + np.searchsorted(steps, self._bounds)
         return [labels[start:stop] for start, stop in pairwise(bounds.tolist())]
 
 
 def _problem_nodes(traces: Sequence[Trace]) -> list[int]:
-    roles = list(chain.from_iterable(Columns.values(trace.nodes, "role") for trace in traces))
-    return [step for step, role in enumerate(roles) if role == "problem"] if "problem" in roles else []
+    return [
+        first + index
+        for trace, first in zip(traces, bounds_of(traces), strict=False)
+        if trace.kind == "graph"
+        for index, role in enumerate(Columns.values(trace.nodes, "role"))
+        if role == "problem"
+    ]
+
+
+def _inserted(values: Sequence[Any], places: Sequence[int], more: Sequence[Any]) -> list[Any]:
+    """Like `np.insert`, without the cost of making an array of objects."""
+    merged: list[Any] = []
+    for (start, stop), value in zip(pairwise([0, *places]), more, strict=True):
+        merged += values[start:stop]
+        merged.append(value)
+    merged += values[places[-1] if places else 0 :]
+    return merged
 
 
 def _rounded(probabilities: network.Floats) -> list[float]:

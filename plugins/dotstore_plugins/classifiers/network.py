@@ -120,7 +120,9 @@ def neighbours(features: Features) -> list[Indices]:
 
     def at(*offsets: int) -> Indices:
         column = np.array(offsets)[:, None]
-        return np.where((positions.behind >= -column) & (positions.ahead >= column), index + column, -1)
+        members = index + column
+        members[(positions.behind if offsets[0] < 0 else positions.ahead) < abs(column)] = -1
+        return members
 
     def back(distances: Indices) -> Indices:
         return np.where(distances > 0, index - distances, -1)[None]

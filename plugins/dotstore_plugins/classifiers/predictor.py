@@ -31,7 +31,7 @@ from dotstore_plugins.text.tokens import mix
 # float32 holds every sum of up to 516 products of a weight (at most 127) and an activation (at most 255).
 _GRID, _LARGEST = np.float32(32), np.float32(255)
 #: Steps, and embeddings, that are worked on at once: few enough to stay in the processor's cache.
-_BLOCK, _GATHERED = 512, 6000
+_BLOCK, _GATHERED = 512, 16000
 #: An int16 holds the sum of this many weights.
 _SHORT_SUM = 2**15 // 128
 
@@ -67,12 +67,12 @@ class Predictor:
         firsts = np.stack([group[0] for group in groups], axis=1)
         scores = np.empty((size, len(self.network.arrays["output_bias"])), dtype=np.float32)
         for block, vectors in self._blocks(size):
-            context = active.take(firsts[block], axis=0).astype(np.float32)
+            context = active.take(firsts[block], axis=0)
             for place, group in enumerate(groups):
                 if len(group) > 1:
                     total = active.take(group[:, block], axis=0).sum(axis=0, dtype=np.uint16)
                     context[:, place] = np.rint(total / np.float32(len(group)))
-            hidden = context.reshape(len(context), -1) @ self._matrices["hidden"]
+            hidden = context.reshape(len(context), -1).astype(np.float32) @ self._matrices["hidden"]
             hidden *= vectors["hidden_scale"]
             hidden += vectors["hidden_bias"]
             output = _rounded(hidden, 0) @ self._matrices["output"][:-width]
@@ -103,25 +103,32 @@ class Predictor:
         """The weighted sum of each step's embeddings. Steps of one length make a rectangle, summed at once."""
         counts = np.minimum(np.diff(features.offsets), MOST_TOKENS)
         by_length = np.argsort(counts.astype(np.int16), kind="stable")
-        starts, rows = features.offsets[by_length], self._rows.take(features.body)
-        bounds = np.cumsum(np.bincount(counts)).tolist()
-        sums = np.zeros((len(counts), self._embeddings.shape[1]), dtype=np.float32)
+        starts = features.offsets[by_length]
+        # With a token's rows side by side, they are gathered as one value.
+        rows = np.stack([self._rows.take(slots, mode="clip") for slots in features.body], axis=1)
+        bounds = np.cumsum(np.bincount(counts, minlength=1)).tolist()
+        sums = np.empty((len(counts), self._embeddings.shape[1]), dtype=np.float32)
+        sums[: bounds[0]] = 0
         for length, (first, last) in enumerate(pairwise(bounds), 1):
-            if first == last:
-                continue
-            rectangle = rows.take(starts[first:last] + np.arange(length)[:, None], axis=1)
-            rectangle = rectangle.reshape(-1, last - first)
-            some = _GATHERED // len(rectangle)
-            for at in range(0, last - first, some):
-                part = self._sum(rectangle[:, at : at + some]).astype(np.float32)
-                part *= TOKEN_WEIGHTS[length]
-                sums[by_length[first + at : first + at + len(part)]] = part
-        return sums
+            some = _GATHERED // (length * len(features.body))
+            for start in range(first, last, some):
+                part = slice(start, min(start + some, last))
+                rectangle = rows.take(starts[part] + np.arange(length)[:, None], axis=0).transpose(2, 0, 1)
+                np.multiply(
+                    self._sum(rectangle.reshape(-1, part.stop - start)),
+                    TOKEN_WEIGHTS[length],
+                    out=sums[part],
+                    dtype=np.float32,
+                )
+        places = np.empty_like(by_length)
+        places[by_length] = np.arange(len(places))
+        return sums.take(places, axis=0)
 
     def _sum(self, rows: NDArray[np.uint16]) -> NDArray[Any]:
         """For each column, the sum of these rows' embeddings."""
         wide_enough = np.int16 if len(rows) <= _SHORT_SUM else np.int32
-        total: NDArray[Any] = np.add.reduce(self._embeddings.take(rows, axis=0), axis=0, dtype=wide_enough)
+        embeddings = self._embeddings.take(rows, axis=0, mode="clip")  # Clipping is quicker than checking.
+        total: NDArray[Any] = np.add.reduce(embeddings, axis=0, dtype=wide_enough)
         return total
 
     def _blocks(self, size: int) -> Iterator[tuple[slice, dict[str, Floats]]]:

@@ -24,11 +24,19 @@ class Guess(NamedTuple):
     confidence: float
 
 
+_PROBLEM = Guess("RET", 1.0)
+
+
 def classify(trace: Trace) -> list[Label]:
     """One label for each node, in order."""
-    guesses = [Guess("RET", 1.0) if node.role == "problem" else _guess(node.text) for node in trace.nodes]
+    guesses = [_guess(node.text) for node in trace.nodes]
     if trace.kind == "chain":
         guesses = _refine(guesses, trace)
+    else:
+        guesses = [
+            _PROBLEM if node.role == "problem" else guess
+            for node, guess in zip(trace.nodes, guesses, strict=True)
+        ]
     return [Label(node.id, *guess, "rule") for node, guess in zip(trace.nodes, guesses, strict=True)]
 
 
