@@ -120,7 +120,7 @@ def neighbours(features: Features) -> list[Indices]:
 
     def at(*offsets: int) -> Indices:
         column = np.array(offsets)[:, None]
-        members = index + column
+        members: Indices = index + column
         members[(positions.behind if offsets[0] < 0 else positions.ahead) < abs(column)] = -1
         return members
 
