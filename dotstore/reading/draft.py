@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from dotstore.errors import ReadError
@@ -161,9 +162,8 @@ def _empty_chain(format: str | None, reader_version: str | None) -> Trace:
 
 
 def _graph_in(text: str, readers: Sequence[Reader]) -> Trace | None:
-    for reader in readers:
-        if reader.from_text is None:
-            continue
+    for reader in filter(attrgetter("from_text"), readers):  # Few have one, and this runs for every trace.
+        assert reader.from_text
         try:
             graph = reader.from_text(text)
         except Exception as error:
