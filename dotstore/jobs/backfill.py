@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from dotstore.db import history, transcripts
 from dotstore.db import schema as s
-from dotstore.db.dialects import Database, database_at
+from dotstore.db.dialects import Database, database_for_task
 from dotstore.db.load import load_logged
 from dotstore.db.runs import load_analyses, maybe_due
 from dotstore.db.statements import chunks, select_in, transact
@@ -103,7 +103,7 @@ def size_of(batches: Sequence[list[int]]) -> int:
 
 def run_batch(task: Backfill, ids: Sequence[int]) -> AnalysisReceipt:
     stage = task.stages()[0]
-    with closing(database_at(task.location)) as database:
+    with closing(database_for_task(task.location)) as database:
         with database.reading() as connection:
             due = {
                 name
@@ -119,7 +119,7 @@ def run_batch(task: Backfill, ids: Sequence[int]) -> AnalysisReceipt:
 
 def measure_batch(task: Backfill, ids: Sequence[int]) -> AnalysisReceipt:
     """Give traces of an older format the columns that only their source records can fill."""
-    with closing(database_at(task.location)) as database:
+    with closing(database_for_task(task.location)) as database:
         with database.reading() as connection:
             rereader = Rereader(database, task.config, list(load_logged(connection, ids).values()))
         found = {trace.id or 0: rereader.read_again(trace) or trace for trace in rereader.traces}

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
 
 from dotstore.db import groups, history
-from dotstore.db.dialects import Connection, Database, database_at
+from dotstore.db.dialects import Connection, Database, database_for_task
 from dotstore.db.groups import Key
 from dotstore.db.statements import chunks, transact
 from dotstore.jobs import backfill
@@ -78,7 +78,7 @@ def _load(
 def _run_batch(context: tuple[Backfill, str], keys: list[Key]) -> AnalysisReceipt:
     task, name = context
     planned, receipt = task.config.plan.plugins[name], AnalysisReceipt()
-    with closing(database_at(task.location)) as database:
+    with closing(database_for_task(task.location)) as database:
         for _ in range(_ATTEMPTS):
             with database.reading() as connection:
                 waiting = _load(connection, planned, keys, whole=True)

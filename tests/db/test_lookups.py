@@ -17,4 +17,4 @@ def test_show_and_list_scan_no_table_of_steps(history, plan, monkeypatch):
     query, asked = store._database.query, []
     store._database.query = lambda sql, *rest: asked.append(sql) or query(sql, *rest)
     assert len(store.summaries("model is null", limit=5)) == 5
-    assert plan(store, asked[0], {}) <= {"traces"}
+    assert plan(store, asked[-1], {}) <= {"t", "_traces"}

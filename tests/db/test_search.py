@@ -183,6 +183,7 @@ def test_a_search_reads_only_the_nodes_that_it_finds(history, plan, monkeypatch)
         patch.setattr(store._database, "query", lambda *given: ran.append(given[:2]) or query(*given))
         assert len(store.search("word7")) == 20
         store.search("word7", step_type="CAL", status="pruned", where="model is null")
+    ran = [each for each in ran if "1 = 0" not in each[0]]  # Those only ask for the names of columns.
     assert len(ran) == 2
     assert [plan(store, *each) & {"n", "nodes"} for each in ran] == [set(), set()]
 

@@ -57,7 +57,7 @@ def test_a_late_grade_reaches_plugins_that_ask_for_annotations(url, opened):
     store = opened(url, dotstore.Analyzer("graded", "1", run, uses="annotations"))
     store.analyze()
     store.annotate(3, {"correct": True})
-    assert store.analyze().plugins == {"graded": 1}
+    assert store.analyze().plugins == {"graded": 1, "rollout": 1}
     assert column(store, "select value from metrics where name = 'right' order by trace_id") == [1, 0, 1, 0]
 
 

@@ -97,7 +97,7 @@ def test_a_deleted_trace_comes_back_only_when_asked(cli, store, log):
     assert tuples(store, "select id, place from traces where id > 4") == [(5, "line 2")]
 
 
-@pytest.mark.parametrize("target", ["sqlite", "postgres"])
+@pytest.mark.parametrize("target", ["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
 def test_a_copy_is_the_same_store_and_goes_on_where_it_left_off(cli, filled, new_url, opened, log, target):
     url = new_url(target)
     assert cli.json("copy", url)["traces"] == 28

@@ -2,12 +2,13 @@
 
 import os
 import re
+from functools import lru_cache
 
 from dotstore.db.dialects.base import Database
 from dotstore.db.dialects.connection import Connection
 from dotstore.errors import UsageError
 
-__all__ = ["Connection", "Database", "database_at"]
+__all__ = ["Connection", "Database", "database_at", "database_for_task"]
 
 
 def _dialect_class(name: str) -> type[Database]:
@@ -27,3 +28,9 @@ def database_at(location: str | os.PathLike[str]) -> Database:
     location = os.fspath(location)
     scheme = re.match(r"(\w+)(\+\w+)?://", location)
     return _dialect_class(scheme[1] if scheme else "sqlite")(location)
+
+
+@lru_cache(4)
+def database_for_task(location: str) -> Database:
+    """The same one for all of a process's tasks, since an engine keeps the statements that it has compiled."""
+    return database_at(location)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 
 from dotstore.db import ingests
-from dotstore.db.dialects import Database, database_at
+from dotstore.db.dialects import Database, database_for_task
 from dotstore.errors import DotstoreError, UsageError
 from dotstore.jobs.executors import Executor
 from dotstore.jobs.ingest.job import Job
@@ -56,5 +56,5 @@ def _ingest_share(context: tuple[str, Job], logs: Sequence[LogPath]) -> Receipt:
             raise DotstoreError(
                 f"{log}: a worker cannot see this file: workers need the same paths as this machine"
             )
-    with closing(database_at(location)) as database:
+    with closing(database_for_task(location)) as database:
         return ingest_logs(database, job, logs, Executor())
