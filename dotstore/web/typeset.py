@@ -16,7 +16,7 @@ from dotstore.wording import clipped
 #: A longer text is shown as it is.
 _LONGEST = 50_000
 
-_ANY_NOTATION = re.compile(r"[\\$`#|]|\*\S|^\s*(?:[-+*]|\d+[.)])\s", re.MULTILINE)
+_ANY_NOTATION = re.compile(r"[\\$`#|]|\*\S|^[ \t]*(?:[-+*]|\d+[.)])\s", re.MULTILINE)
 _BRACED = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,200}\}){0,200}\}){1,200}\}"
 # Code comes first, only to be passed over. No formula holds its own opening, so that one pass is enough.
 _FORMULA = re.compile(
