@@ -170,6 +170,21 @@ def test_a_plugin_sees_only_what_it_requires():
     assert seen == {"names": ["z-last", "fixed"], "types": {1: "X"}, "labels": (Label(1, "X"),)}
 
 
+def test_a_plugin_cannot_spoil_the_meta_that_later_ones_see(with_plugins):
+    def spoil(trace):
+        trace.meta["tags"].clear()
+
+    def count(trace):
+        yield Metric("tags", len(trace.meta["tags"]))
+
+    store = with_plugins(
+        Analyzer("first", "1", spoil, applies=lambda trace: True),
+        Analyzer("second", "1", count, applies=lambda trace: bool(trace.meta["tags"])),
+    )
+    trace = store.get(store.add(dotstore.Trace([dotstore.Node(1, "a")], meta={"tags": ["x", "y"]})))
+    assert trace.results["second"].metric("tags") == 2
+
+
 def test_traces_that_a_plugin_does_not_apply_to_are_skipped_with_its_dependents(with_plugins, log):
     store = with_plugins(
         Analyzer("long", "1", lambda trace: None, applies=lambda trace: len(trace.nodes) > 1),
