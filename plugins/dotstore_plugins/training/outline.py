@@ -1,10 +1,9 @@
 """Fit the outline's model to whole traces with their segments. The same traces give the same weights.
 
-Labelled traces are few, so it also learns from copies with steps and checks left out and step types changed.
+Labelled traces are few, so it also learns from copies with steps left out, checks repeated and types changed.
 """
 
 import tempfile
-import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -24,16 +23,21 @@ from dotstore_plugins.analyzers.outline.network import (
     Floats,
     OutlineModel,
 )
+from dotstore_plugins.analyzers.outline.timeline import Indexes
 from dotstore_plugins.answers import trace_answer
+from dotstore_plugins.training import step_types
+from dotstore_plugins.training.minibatches import problem_hash
 from dotstore_plugins.training.outline_optimizer import OutlineBatch, OutlineOptimizer
 
-_COPIES, _EPOCHS, _BATCH_TRACES = 8, 32, 16
+_COPIES, _EPOCHS, _BATCH_TRACES = 12, 60, 16
 #: A small training set gets more epochs, enough for this many updates.
 _LEAST_UPDATES = 200
 #: With this many labelled steps, a classifier trained on the other folds is about as good as the shipped one.
 _FOLDS, _ENOUGH_TYPED_STEPS = 3, 20_000
 #: In a copy, the most that is left out of the steps and replaced of the types, and the chances of other losses.
 _STEPS_LOST, _TYPES_REPLACED, _CHECK_LOST, _ANSWER_LOST, _PROBLEM_LOST = 0.3, 0.6, 0.15, 0.2, 0.08
+#: The chance that a copy has checks repeated, and the most that are.
+_LENGTHENED, _MOST_REPEATS = 0.35, 20
 #: Only a change of answer is labelled. So after the first, a step typed `SYN` is weak evidence that it gives
 #: an answer, and any other type weaker evidence that it does not.
 _RESTATED, _NOT_RESTATED = 0.5, 0.1
@@ -79,15 +83,16 @@ def _typed_traces(outlined: Sequence[Window], windows: Sequence[Window]) -> list
     with tempfile.TemporaryDirectory() as folder:
         for fold in range(_FOLDS):
             model = Path(folder, f"{fold}.npz")
-            dotstore.train([window for window in labelled if _fold(window) != fold], model, name="learned")
+            step_types.fit([window for window in labelled if _fold(window) != fold], calibrate=False).save(
+                model
+            )
             held_out = [window for window in outlined if _fold(window) == fold]
             folds.append(iter(_classified(held_out, {"learned.model": str(model)})))
     return [next(folds[_fold(window)]) for window in outlined]
 
 
 def _fold(window: Window) -> int:
-    problem = window.problem or window.problem_id or window.texts[0]
-    return zlib.crc32(problem[:200].encode(errors="replace")) % _FOLDS
+    return problem_hash(window) % _FOLDS
 
 
 def _classified(windows: Sequence[Window], options: dict[str, str]) -> list[Trace]:
@@ -123,24 +128,44 @@ def _example(window: Window, trace: Trace) -> _Example:
 def _varied(example: _Example, rng: np.random.Generator) -> _Example:
     """A copy whose labels still hold."""
     trace, targets = example.trace, example.targets
-    size, starts = len(trace.nodes), np.flatnonzero(targets[OPENS])
-    is_kept = (rng.random(size) > rng.random() * _STEPS_LOST) | (targets[OPENS] + targets[CHANGES] > 0)
-    is_kept[-1] = True
-    is_check = targets[PARTS.index("check")] > 0
-    for start, stop in zip(starts[1:], [*starts[2:], size], strict=False):
-        is_spare = is_check[start] or (targets[PARTS.index("conclusion"), start] and is_check[start - 1])
-        if is_spare and not targets[CHANGES, start:stop].any() and rng.random() < _CHECK_LOST:
-            is_kept[start:stop] = False
-    is_replaced = rng.random(size) < rng.random() * _TYPES_REPLACED
-    kept = np.flatnonzero(is_kept).tolist()
-    texts = trace.texts
+    steps = np.concatenate(_varied_segments(targets, rng))
+    is_marked = (targets[OPENS, steps] + targets[CHANGES, steps] > 0) | (steps == len(trace.nodes) - 1)
+    steps = steps[is_marked | (rng.random(len(steps)) > rng.random() * _STEPS_LOST)]
+    # A repeat has no new words, unlike a real segment, so it is there only as context.
+    weights = example.weights[:, steps] * (steps > np.maximum.accumulate(np.append(-1, steps))[:-1])
+    weights[IS_FIRST] = example.weights[IS_FIRST, steps]
+    is_replaced = rng.random(len(steps)) < rng.random() * _TYPES_REPLACED
+    texts, listed = trace.texts, list(enumerate(steps.tolist()))
     varied = Trace(
-        [Node(step, texts[step]) for step in kept],
+        [Node(number, texts[step]) for number, step in listed],
         problem=None if rng.random() < _PROBLEM_LOST else trace.problem,
-        step_types={s: example.true_types[s] if is_replaced[s] else trace.step_types[s + 1] for s in kept},
+        step_types={
+            n: example.true_types[s] if is_replaced[n] else trace.step_types[s + 1] for n, s in listed
+        },
     )
     answer = None if rng.random() < _ANSWER_LOST else example.final_answer
-    return _Example(varied, answer, [], targets[:, kept], example.weights[:, kept])
+    return _Example(varied, answer, [], targets[:, steps], weights)
+
+
+def _varied_segments(targets: Floats, rng: np.random.Generator) -> list[Indexes]:
+    """The steps of each segment, with some checks left out, and at times with some said over again.
+
+    No labelled trace is very long. Without the repeats, the model takes any step far from the end for an attempt.
+    """
+    segments = np.split(np.arange(targets.shape[1]), np.flatnonzero(targets[OPENS])[1:])
+    varied, checks, previous = [], [], ""
+    for steps in segments:
+        part = PARTS[targets[:OPENS, steps[0]].argmax()]
+        is_idle = bool(previous) and not targets[CHANGES, steps].any()
+        is_spare = is_idle and (part == "check" or (previous, part) == ("check", "conclusion"))
+        if not is_spare or rng.random() > _CHECK_LOST:
+            varied.append(steps)
+            checks += [len(varied) - 1] * (is_idle and part == "check")
+        previous = part
+    if checks and rng.random() < _LENGTHENED:
+        repeats = rng.choice(checks, rng.integers(1, _MOST_REPEATS + 1))
+        varied[checks[-1] + 1 : checks[-1] + 1] = [varied[index] for index in repeats]
+    return varied
 
 
 def _batches(examples: Sequence[_Example], rng: np.random.Generator) -> Iterator[OutlineBatch]:

@@ -15,7 +15,8 @@ from dotstore_plugins.analyzers.outline.levels import UNIT
 from dotstore_plugins.analyzers.outline.network import ASSERTS, CHANGES, IS_FIRST, IS_LATER, OPENS, Floats
 from dotstore_plugins.analyzers.outline.timeline import Timeline
 
-_WIDTH = 32
+#: The layers' widths, each a multiple of four.
+_OWN, _NEAR, _FAR = 32, 24, 16
 _RATE, _DECAY, _DROPOUT = 0.006, 0.1, 0.1
 #: Each output's weight in the loss. The second layer's guess at what the third decides counts too.
 _PART_LOSS, _OPENS_LOSS, _CHANGES_LOSS, _ASSERTS_LOSS, _FIRST_LOSS, _EARLY_LOSS = 0.5, 2, 2, 6, 4, 0.5
@@ -43,11 +44,11 @@ class OutlineOptimizer:
             return np.vstack([weights, np.zeros(outputs)]).astype(np.float32)
 
         self._layers = {
-            "own": layer(features, _WIDTH, 0.5),
-            "near": layer(_WIDTH * (len(network.NEAR) - 1), _WIDTH, 1),
-            "early": layer(2 * _WIDTH, len(_PRIORS), 0.3),
-            "far": layer(_WIDTH * (len(network.FAR) - 1) + len(network.ANSWERED), _WIDTH, 1),
-            "late": layer(_WIDTH, ASSERTS, 0.3),
+            "own": layer(features, _OWN, 0.5),
+            "near": layer(_OWN * (len(network.NEAR) - 1), _NEAR, 1),
+            "early": layer(_NEAR + _OWN, len(_PRIORS), 0.3),
+            "far": layer(_NEAR * (len(network.FAR) - 1) + len(network.ANSWERED), _FAR, 1),
+            "late": layer(_FAR, ASSERTS, 0.3),
         }
         self._layers["own"][-1], self._layers["early"][-1] = 0.1, _PRIORS
         self._moments = {
@@ -106,9 +107,9 @@ class OutlineOptimizer:
         early_errors[IS_LATER] = line.before(early_errors[IS_FIRST].astype(np.float64)) * network.VOTE
 
         from_far = backward("far", backward("late", late_errors.T))[:, : -len(network.ANSWERED)]
-        to_near, to_own = np.hsplit(backward("early", early_errors.T), 2)
-        from_near = backward("near", to_near + far_means.T @ from_far.reshape(-1, _WIDTH))
-        backward("own", to_own + near_means.T @ from_near.reshape(-1, _WIDTH))
+        to_near, to_own = np.hsplit(backward("early", early_errors.T), [_NEAR])
+        from_near = backward("near", to_near + far_means.T @ from_far.reshape(-1, _NEAR))
+        backward("own", to_own + near_means.T @ from_near.reshape(-1, _OWN))
         return gradients
 
     def _dropout(self, shape: tuple[int, ...]) -> Floats:

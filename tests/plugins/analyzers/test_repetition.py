@@ -79,3 +79,43 @@ def test_without_a_reply_the_answer_comes_from_the_last_steps():
 def test_an_answer_that_cannot_be_matched_gives_no_metric():
     results = measure(["6 * 7 = 42."], answer="It depends on a great many things, none of them known.")
     assert results.metric("first_answer_step") is results.metric("after_answer_share") is None
+
+
+def test_a_value_that_the_problem_gives_is_not_reached_by_repeating_it():
+    steps = [
+        "We have 50 machines making 50 widgets in 50 minutes.",
+        "So each machine makes one widget in that time.",
+        "More machines make more widgets side by side.",
+        "So the answer is 50.",
+    ]
+    problem = "If 50 machines make 50 widgets in 50 minutes, how long do 9 take to make 9?"
+    assert measure(steps, problem=problem, answer="50").metric("first_answer_step") == 4
+
+
+@pytest.mark.parametrize(
+    "rejection", ["The answer is not 26.", "It can't be 26.", "I get 26, but that is wrong."]
+)
+def test_a_step_that_rejects_the_answer_does_not_reach_it(rejection):
+    steps = ["Let me add the two piles.", rejection, "Let me count again.", "The piles hold 12 + 14 = 26."]
+    assert measure(steps, answer="26").metric("first_answer_step") == 4
+
+
+def test_an_answer_is_reached_with_more_decimals():
+    steps = [
+        "There are 17 balls.",
+        "The chance is 0.7059.",
+        *["Let me check that again."] * 7,
+        "It is 0.706.",
+    ]
+    results = measure(steps, answer="The answer is 0.706.")
+    assert (results.metric("first_answer_step"), results.metric("after_answer_share")) == (2, 0.8)
+
+
+@pytest.mark.parametrize("closing", ["A: 26", "#### 26", "The answer is 26."])
+def test_stating_the_answer_is_no_overthinking(closing):
+    results = measure(["He has 3 * 4 = 12 apples.", "In all he has 12 + 14 = 26.", closing])
+    assert (results.metric("first_answer_step"), results.metric("after_answer_share")) == (2, 0)
+
+
+def test_an_answer_that_only_the_reply_gives_is_never_reached():
+    assert measure(["6 * 7 = 42.", "So the answer is 42."], answer="41").metric("first_answer_step") is None

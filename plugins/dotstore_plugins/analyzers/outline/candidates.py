@@ -15,14 +15,16 @@ from dotstore_plugins.analyzers.outline.values import LETTER, QUANTITY, VERDICT
 #: The first answer is placed where its chance within this many steps is highest, and is there at all if its
 #: chance in the whole trace is this high.
 _NEAR, _LIKELY_ANSWERED = 2, 0.4
-#: Where a trace ends on a number or a letter, the chance of a step that has none is cut to this share.
-_NAMELESS = 0.3
 #: A later step changes the answer if its value differs and the change is this likely. One that says "the
 #: answer is" need only be this likely to give an answer, as must one that goes back to the final answer.
 _LIKELY_CHANGE, _LIKELY_ASSERTED = 0.3, 0.3
+#: A first answer that has no name stands before one that has only if its place is this likely.
+_LIKELY_FIRST = 0.3
 _UNDETERMINED = {CODES["unknowable"]: "cannot be determined", CODES["impossible"]: "impossible"}
 #: A new value is compared with the final answer and this many before it, so that time stays linear.
 _REMEMBERED = 4
+#: A final answer in words that the model did not see coming back is looked for in this many last steps.
+_ENDING = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,14 +49,22 @@ class CandidateFinder:
         self._has_final = _final_steps(chains) & (ends_on > 0)
         kinds = of_leads(mentions, mentions.kinds * ~mentions.is_weak)
         is_stated = of_leads(mentions, mentions.is_stated)
-        # A bare number or letter passes for an answer only where the trace ends on one.
-        self._has_value = (kinds > 0) & (kinds == ends_on) & ~of_leads(mentions, mentions.is_operand)
-        self._has_value |= (kinds == VERDICT) & (is_stated | ~self._declares)
+        # A bare number or letter passes for an answer only where the trace ends on one, and its step is not
+        # just recalling it or planning.
+        refers = np.logical_or.reduce([chains.types[name] for name in ("RET", "DEF", "EXP", "PLN")])
+        self._has_value = (kinds > 0) & (kinds == ends_on) & (is_stated | ~refers)
+        self._has_value &= ~of_leads(mentions, mentions.is_operand)
+        self._has_value &= ~(of_leads(mentions, chains.is_final) & (line.until(self._has_final) <= _NEAR))
+        # "This case is impossible" is no answer.
+        is_unknowable = of_leads(mentions, chains.steps.cues.take(mentions.last) == CODES["unknowable"])
+        is_verdict = is_stated | (~self._declares & (is_unknowable | chains.types["SYN"]))
+        self._has_value |= (kinds == VERDICT) & is_verdict
         self._has_value |= (kinds == LETTER) & is_stated & chains.has_options.take(line.owners)
 
-        is_plausible = (ends_on == 0) | self._has_final | self._has_value | self._declares
-        chances = np.where(is_plausible, predictions.first, predictions.first * _NAMELESS)
-        firsts = line.best(line.neighbours(chances, _NEAR).sum(axis=0) + chances * (1 + self._has_final))
+        chances = predictions.first
+        around = line.neighbours(chances, _NEAR).sum(axis=0)
+        firsts = line.best(around + chances / 4)
+        self._is_sure: list[bool] = (around.take(firsts) >= _LIKELY_FIRST).tolist()
         is_asserted = (predictions.asserts >= _LIKELY_ASSERTED) & (
             self._declares | is_stated | self._has_final
         )
@@ -101,9 +111,13 @@ class CandidateFinder:
             reach(step)
         if final_answer and not (reached and reached[-1].value == final_answer):
             since = start + reached[-1].step if reached else first
-            if returns := [step for step in self._finals[index] if step > since]:
-                reach(returns[0])
-        if not reached or reached[0].step > first - start + _NEAR:
+            returns = [step for step in self._finals[index] if step > since]
+            if in_words:
+                ending = range(max(since + 1, start + len(texts) - _ENDING), start + len(texts))
+                returns = [step for step in ending if has_words(texts[step - start], in_words)]
+            if returns:
+                reached.append(Reached(returns[0] - start, final_answer, True))
+        if not reached or (self._is_sure[index] and reached[0].step > first - start + _NEAR):
             reached.insert(0, Reached(first - start, quoted(texts[first - start]), False))
         return reached
 

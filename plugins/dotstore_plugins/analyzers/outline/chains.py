@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, repeat
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -84,7 +85,7 @@ def read_chains(traces: Sequence[Trace], final_answers: Sequence[str | None]) ->
     return Chains(line, steps, frames, types, has_options, is_lead, is_claim, is_given, is_final, finals)
 
 
-def of_leads(mentions: Mentions, values: NDArray[np.generic]) -> NDArray[np.generic]:
+def of_leads(mentions: Mentions, values: NDArray[Any]) -> NDArray[Any]:
     """For each step, its lead mention's entry in `values`, or 0."""
     return np.concatenate([values, np.zeros(1, dtype=values.dtype)]).take(mentions.leads)
 
@@ -96,7 +97,7 @@ def _read(tokens: Tokens, has_options: Flags) -> Passages:
 
 def _are_given(line: Timeline, mentions: Mentions, framing: Mentions) -> Flags:
     in_problem = (framing.steps < len(line.sizes)) & (framing.kinds == QUANTITY)
-    givens = np.sort(np.append((framing.keys + framing.steps.view(np.uint64))[in_problem], np.uint64(0)))
+    givens = np.sort(np.append((framing.keys + framing.steps.view(np.uint64))[in_problem], ~np.uint64(0)))
     keys = mentions.keys + line.owners.take(mentions.steps).view(np.uint64)
     is_given: Flags = givens.take(np.searchsorted(givens, keys), mode="clip") == keys
     return is_given

@@ -15,7 +15,8 @@ _NEARNESS = np.rint(2 * UNIT / np.sqrt(1 + np.arange(129)) - 2.8).clip(0).astype
 
 
 def amount(counts: NDArray[Any]) -> Levels:
-    return _AMOUNTS.take(counts.astype(np.intp, copy=False), mode="clip")
+    levels: Levels = _AMOUNTS.take(counts.astype(np.intp, copy=False), mode="clip")
+    return levels
 
 
 def nearness(distances: NDArray[np.intp]) -> Levels:

@@ -38,6 +38,7 @@ VOTE = 1 / 8
 #: Weights are whole numbers in units of one over `_SCALE`, and activations in units of one over `_GRID`.
 _SCALE, _GRID, _LARGEST = 256, 32, 255
 _BLOCK = 1024
+_LAYERS = ("own", "near", "early", "far", "late")
 
 Floats = NDArray[np.float32]
 Chances = NDArray[np.float64]
@@ -81,7 +82,8 @@ class OutlineModel:
         first = (first_by_votes(line, early) + first_by_order(line, early)) / 2
         far = self._around("far", near, line, FAR, np.rint(answered(line, first) * _GRID))
         late = self._read_out("late", far) + early[:ASSERTS]
-        return Predictions(softmax(late[:OPENS]), *sigmoid(late[OPENS:]), sigmoid(early[ASSERTS]), first)
+        opens, changes = sigmoid(late[OPENS:])
+        return Predictions(softmax(late[:OPENS]), opens, changes, sigmoid(early[ASSERTS]), first)
 
     def _own(self, features: StepFeatures) -> NDArray[np.int16]:
         weights = self._layers["own"] * _GRID
@@ -99,15 +101,19 @@ class OutlineModel:
         weights, width = self._layers[name].copy(), below.shape[1]
         sizes = np.diff(distances).repeat(width)
         weights[: len(sizes)] /= sizes[:, None]
-        # The running sums overflow, but their differences are right.
-        sums = np.zeros((len(below) + 1, width), dtype=np.int16)
-        np.cumsum(below, axis=0, out=sums[1:])
-        edges = line.edges(distances).T
+        # Four activations are summed at once, as one word. Running sums carry from one into the next, but
+        # their differences are right.
+        words = below.view(np.uint64)
+        sums = np.zeros((len(words) + 1, words.shape[1]), dtype=np.uint64)
+        np.cumsum(words, axis=0, out=sums[1:])
+        edges = np.ascontiguousarray(line.edges(distances).T)
         hidden = np.empty((len(below), weights.shape[1]), dtype=np.float32)
         for start in range(0, len(hidden), _BLOCK):
             block = slice(start, start + _BLOCK)
-            ends = sums.take(edges[block], axis=0).reshape(-1, len(distances) * width)
-            stretches = (ends[:, width:] - ends[:, :-width]).astype(np.float32)
+            ends = sums.take(edges[block], axis=0).reshape(-1, len(distances) * words.shape[1])
+            stretches = (
+                (ends[:, words.shape[1] :] - ends[:, : -words.shape[1]]).view(np.int16).astype(np.float32)
+            )
             np.matmul(stretches, weights[: len(sizes)], out=hidden[block])
         for inputs in extra:
             hidden += inputs @ weights[len(sizes) : -1]
@@ -118,9 +124,6 @@ class OutlineModel:
         weights = self._layers[name]
         odds: Floats = (weights[:-1].T / _GRID) @ hidden.astype(np.float32).T + weights[-1][:, None]
         return odds
-
-
-_LAYERS = ("own", "near", "early", "far", "late")
 
 
 def first_by_votes(line: Timeline, odds: Floats) -> Chances:

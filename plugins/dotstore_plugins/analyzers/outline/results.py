@@ -55,9 +55,8 @@ def _segment_results(trace: Trace, segments: Sequence[Stretch]) -> Iterator[Reco
 
 
 def _candidate_results(trace: Trace, reached: Sequence[Reached], grade: Grade) -> Iterator[Recorded]:
-    candidates = [
-        Candidate(trace.node_ids[each.step], each.value, _verdict(trace, each, grade)) for each in reached
-    ]
+    ids = trace.node_ids
+    candidates = [Candidate(ids[each.step], each.value, _verdict(trace, each, grade)) for each in reached]
     yield from candidates
     values = [each.value for each in reached if each.is_named]
     if not values or (len(values) > 1 and _has_parts(trace.problem or "", values[-1])):

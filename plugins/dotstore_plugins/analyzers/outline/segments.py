@@ -1,5 +1,6 @@
 """Divide chains into segments, and make each chain's segments tell one story with its candidates."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,9 +12,12 @@ from dotstore_plugins.analyzers.outline.network import Predictions
 from dotstore_plugins.analyzers.outline.timeline import Timeline
 
 #: A segment starts at the likeliest step within this distance, if the chance around it is this high.
-_APART, _LIKELY_START = 2, 0.25
-#: An attempt is abandoned if that has this share of its chance of being an attempt at all.
-_LIKELY_ABANDONED = 0.4
+_APART, _LIKELY_START = 2, 0.23
+#: An attempt is abandoned if that has this share of its chance of being an attempt at all. It takes more where
+#: it reaches the final answer.
+_LIKELY_ABANDONED, _HOLDS_FINAL = 0.23, 0.5
+#: An opening stretch is the setup if this share of its steps is expected to be.
+_LIKELY_SETUP = 0.4
 
 
 @dataclass(slots=True)
@@ -53,27 +57,39 @@ def settle(stretches: Sequence[Stretch], reached: Sequence[Reached], was_cut: bo
     """A setup, if any; then attempts and, once there is an answer, checks; then a conclusion, if any."""
     answered = reached[0].step if reached else stretches[-1].stop
     segments: list[Stretch] = []
-    has_tried = False
     for stretch in stretches:
         setup, kept, abandoned, unfinished, check, _ = stretch.parts
         attempt = kept + abandoned + unfinished
-        if has_tried:
+        if segments and segments[-1].kind != "setup":
             stretch.kind = "check" if check > attempt and answered < stretch.stop else "attempt"
-        elif setup > attempt + check and answered >= stretch.stop and stretch is not stretches[-1]:
-            stretch.kind = "setup"
+        elif (
+            answered < stretch.stop or stretch is stretches[-1] or setup < _LIKELY_SETUP * sum(stretch.parts)
+        ):
+            stretch.kind = "attempt"
         else:
-            stretch.kind, has_tried = "attempt", True
+            stretch.kind = "setup"
         if stretch.kind == "setup" and segments:
             segments[-1].stop = stretch.stop
         else:
             segments.append(stretch)
     if not was_cut:
         _conclude(segments)
-    _judge_attempts([each for each in segments if each.kind == "attempt"], reached)
+    _judge_attempts(segments, reached)
     last = segments[-1]
     if last.kind == "attempt" and (was_cut or last.parts[3] > last.parts[1] + last.parts[2]):
         last.outcome = "unfinished"
-    return segments
+    return _joined(segments)
+
+
+def _joined(segments: Sequence[Stretch]) -> list[Stretch]:
+    """Two kept attempts in a row are the parts of one."""
+    joined = list(segments[:1])
+    for segment in segments[1:]:
+        if segment.outcome == joined[-1].outcome == "kept":
+            joined[-1].stop = segment.stop
+        else:
+            joined.append(segment)
+    return joined
 
 
 def _conclude(segments: list[Stretch]) -> None:
@@ -89,19 +105,17 @@ def _conclude(segments: list[Stretch]) -> None:
         del segments[count + 1 :]
 
 
-def _judge_attempts(attempts: Sequence[Stretch], reached: Sequence[Reached]) -> None:
-    """Where an attempt reaches a value that can be named, the value tells whether it was kept."""
-    named = [each for each in reached if each.is_named]
-    at = 0
-    for attempt in attempts:
-        values = []
-        while at < len(named) and named[at].step < attempt.stop:
-            values += [named[at].value] * (named[at].step >= attempt.start)
-            at += 1
-        _, kept, abandoned, unfinished, *_ = attempt.parts
-        is_kept = abandoned <= _LIKELY_ABANDONED * (kept + abandoned + unfinished)
-        attempt.outcome = "kept" if (named[-1].value in values if values else is_kept) else "abandoned"
-    if reached and all(attempt.outcome == "abandoned" for attempt in attempts):
-        # The answer came from somewhere.
-        earlier = [attempt for attempt in attempts if attempt.start <= reached[-1].step] or attempts
-        earlier[-1].outcome = "kept"
+def _judge_attempts(segments: Sequence[Stretch], reached: Sequence[Reached]) -> None:
+    """If no attempt is kept, the segment that first reached the final answer is one that is."""
+    steps = [each.step for each in reached]
+    source = None
+    for segment in segments:
+        held = reached[bisect_left(steps, segment.start) : bisect_left(steps, segment.stop)]
+        holds_final = any(each.value == reached[-1].value for each in held)
+        source = source or (segment if holds_final else None)
+        if segment.kind == "attempt":
+            _, kept, abandoned, unfinished, *_ = segment.parts
+            likely = _HOLDS_FINAL if holds_final else _LIKELY_ABANDONED
+            segment.outcome = "abandoned" if abandoned > likely * (kept + abandoned + unfinished) else "kept"
+    if source and source.kind != "conclusion" and not any(each.outcome == "kept" for each in segments):
+        source.kind, source.outcome = "attempt", "kept"

@@ -54,7 +54,8 @@ class Timeline:
     def edges(self, distances: Sequence[int]) -> Indexes:
         """For each distance and step, the step that far away, but no further than the trace's start or stop."""
         edges: Indexes = np.add.outer(distances, self.steps)
-        return np.minimum(np.maximum(edges, self.start, out=edges), self.stop, out=edges)
+        np.minimum(np.maximum(edges, self.start, out=edges), self.stop, out=edges)
+        return edges
 
     def neighbours(self, values: NDArray[Any], reach: int) -> NDArray[Any]:
         """A row for each distance from `-reach` to `reach`: the value that far from each step, or 0."""

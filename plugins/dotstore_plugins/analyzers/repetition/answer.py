@@ -16,9 +16,15 @@ def answer_metrics(trace: Trace) -> Iterator[Metric]:
     outline = trace.results.get("outline")
     if not outline or not outline.candidates:
         return
-    final = outline.candidates[-1].value
-    if not _is_replied(trace, final):
-        return
+    grade = trace.results["grade"].grade if "grade" in trace.results else None
+    final, values = (
+        grade.final_answer if grade else None,
+        [candidate.value for candidate in outline.candidates],
+    )
+    if final not in values:
+        if not _is_replied(trace, values[-1], final):
+            return
+        final = values[-1]
     node_id = next(candidate.node_id for candidate in outline.candidates if candidate.value == final)
     later = len(trace.nodes) - 1 - trace.node_ids.index(node_id)
     yield Metric("first_answer_step", node_id)
@@ -27,12 +33,11 @@ def answer_metrics(trace: Trace) -> Iterator[Metric]:
     )
 
 
-def _is_replied(trace: Trace, value: str) -> bool:
+def _is_replied(trace: Trace, value: str, final_answer: str | None) -> bool:
     """Whether the answer that the reasoning ended on is the reply's, if there is a reply."""
-    grade = trace.results["grade"].grade if "grade" in trace.results else None
-    if not trace.answer or (grade and grade.final_answer == value):
+    if not trace.answer:
         return True
-    if grade and grade.final_answer and len(value.split()) <= _SHORT_ANSWER:
+    if final_answer and len(value.split()) <= _SHORT_ANSWER:
         return False
     reply = (trace.answer[:_READ] + trace.answer[_READ:][-_READ:]).lower()
     words = _WORD.findall(value.lower()) or [value]
@@ -43,9 +48,12 @@ def _only_concludes(trace: Trace, outline: Results, later: int) -> bool:
     """Whether the last `later` steps do no more than present the answer."""
     from dotstore_plugins.answers import stated_answer
 
-    last, start = outline.segments[-1], len(trace.nodes) - later
+    start = len(trace.nodes) - later
     if any(trace.step_types.get(node_id) in ("VER", "BCK") for node_id in trace.node_ids[start:]):
         return False
-    if last.kind == "conclusion" and trace.node_ids.index(last.first) <= start:
+    if any(
+        last.kind == "conclusion" and trace.node_ids.index(last.first) <= start
+        for last in outline.segments[-1:]
+    ):
         return True
     return later <= _CLOSING_STEPS and all(stated_answer(text, trace.problem) for text in trace.texts[start:])
