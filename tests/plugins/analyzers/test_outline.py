@@ -43,6 +43,7 @@ def test_a_right_answer_that_is_left_for_a_wrong_one_is_lost():
     assert [(each.value, each.correct) for each in results.candidates] == [("39", True), ("95", False)]
     assert [(each.code, each.node_id) for each in results.findings] == [("lost-answer", 7)]
     assert results.metric("answer_changes") == 1
+    assert [each.outcome for each in results.segments if each.first <= 7 <= each.last] == ["abandoned"]
 
 
 @pytest.mark.parametrize(

@@ -116,6 +116,8 @@ def _judge_attempts(segments: Sequence[Stretch], reached: Sequence[Reached]) -> 
         if segment.kind == "attempt":
             _, kept, abandoned, unfinished, *_ = segment.parts
             likely = _HOLDS_FINAL if holds_final else _LIKELY_ABANDONED
-            segment.outcome = "abandoned" if abandoned > likely * (kept + abandoned + unfinished) else "kept"
+            is_overturned = not holds_final and any(each.is_named and reached[-1].is_named for each in held)
+            is_dropped = is_overturned or abandoned > likely * (kept + abandoned + unfinished)
+            segment.outcome = "abandoned" if is_dropped else "kept"
     if source and source.kind != "conclusion" and not any(each.outcome == "kept" for each in segments):
         source.kind, source.outcome = "attempt", "kept"
