@@ -2,8 +2,8 @@
 
     python benchmarks/accuracy.py LABELS_FOLDER [--leave-out SOURCES] [--peer PYTHON]
 
-The folder holds steps.jsonl and, optionally, dependencies.jsonl. cotstruct is installed into a throw-away
-environment, unless --peer names an interpreter that has it.
+The folder holds steps.jsonl, traces.jsonl and, optionally, dependencies.jsonl. cotstruct is installed into a
+throw-away environment, unless --peer names an interpreter that has it.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import subprocess
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -32,15 +33,17 @@ def main() -> None:
     parser.add_argument("--peer", metavar="PYTHON", help="an interpreter that has cotstruct")
     arguments = parser.parse_args()
     windows = dotstore.read_windows(arguments.folder / "steps.jsonl")
+    whole_traces = dotstore.read_windows(arguments.folder / "traces.jsonl")
     peer = arguments.peer or peer_python("cotstruct", "cotstruct==0.1.0")
     compare_classifiers(windows, peer_classifier(str(peer)))
+    score_whole_traces(whole_traces)
     if (links := arguments.folder / "dependencies.jsonl").exists():
         report = dotstore.evaluate(links, split="test")["dependencies"]
         rivals = {"`dependencies`": report, "previous step": report["previous_step"]}
         print_table(["Links", "F1", "Long"], [[n, r["f1"], r["long_share"]] for n, r in rivals.items()])
     if arguments.leave_out:
         with tempfile.TemporaryDirectory() as scratch:
-            training = [window for window in windows if window.split != "test"]
+            training = [window for window in windows + whole_traces if window.split != "test"]
             leave_out(training, arguments.leave_out, Path(scratch, "model.npz"))
 
 
@@ -80,8 +83,20 @@ def compare_classifiers(windows: Sequence[dotstore.Window], peer: dotstore.Class
     )
 
 
+def score_whole_traces(windows: Sequence[dotstore.Window]) -> None:
+    rows = []
+    for name in ("learned", "router", "rules"):
+        report = dotstore.evaluate(windows, split="test", classifier=name)
+        scores = [report["accuracy"], report["groups"]["accuracy"], report["macro_f1"]]
+        rows.append([f"`{name}`", *scores, report["calibration"]["ece"]])
+    print(f"{report['steps']:,} test steps in whole traces\n")
+    print_table(["Classifier", "11 types", "4 groups", "Macro F1", "ECE"], rows)
+
+
 def leave_out(windows: Sequence[dotstore.Window], at_a_time: int, model: Path) -> None:
     """Sources are dealt into groups by size, and each group is scored by a model trained on the others."""
+    # Repositories of one name, such as the forks of MMLU-Pro, share their problems and so count as one source.
+    windows = [replace(window, source=str(window.source).rpartition("/")[2]) for window in windows]
     sources = [source for source, _ in Counter(window.source for window in windows).most_common()]
     groups = -(-len(sources) // at_a_time)
     rows: list[list[Any]] = []
