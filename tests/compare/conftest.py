@@ -49,7 +49,9 @@ def fill(store, tmp_path):
         path = tmp_path / f"{len(list(tmp_path.iterdir()))}.jsonl"
         lines = ({**r, "steps": r["steps"].split()} if "steps" in r else r for r in records)
         path.write_text("".join(json.dumps(line) + "\n" for line in lines))
-        receipt = into.ingest(path, classifier="first-word", without=["dependencies", "repetition"], jobs=1)
+        receipt = into.ingest(
+            path, classifier="first-word", without=["dependencies", "outline", "repetition"], jobs=1
+        )
         assert receipt.stored == len(records)
 
     return ingest

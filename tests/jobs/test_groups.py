@@ -7,10 +7,13 @@ import pytest
 import dotstore
 from jobs.rows import by_digest, column, count, tuples
 
+# With a file named fuse beside it, it kills its whole command on meeting the problem p3.
 PLUGIN = """
-import dotstore
+import os, pathlib, dotstore
 
 def agreement(traces):
+    if traces[0].problem == "p3" and pathlib.Path(__file__).with_name("fuse").exists():
+        os.killpg(0, 9)
     answers = [trace.answer for trace in traces]
     return [[dotstore.Metric("agreement", answers.count(answer) / len(answers))] for answer in answers]
 
@@ -176,12 +179,14 @@ def test_check_plugin_tries_a_group_of_several():
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
-def test_kills_and_workers_change_no_row(wired, start, opened, url, new_url, plugin, log, jobs):
+def test_kills_and_workers_change_no_row(start, opened, url, new_url, plugin, log, jobs):
     append(log, *(sample(f"p{n % 7}", str(n % 3), model=str(n)) for n in range(14)))
     undisturbed = opened(new_url("sqlite"), plugin)
     undisturbed.ingest(log, **QUICK)
     command = ("--plugin", plugin, "ingest", log, *FLAGS, "--jobs", jobs)
-    wired(url, *command, kill_at="commit 6").finish(-9)
+    (fuse := plugin.with_name("fuse")).touch()
+    start(url, *command).finish(-9)
+    fuse.unlink()
     assert tuples(opened(url), "select count(*), (select count(*) from metrics) from traces") == [(14, 0)]
     start(url, *command).finish()
     assert by_digest(opened(url)) == by_digest(undisturbed)
