@@ -141,11 +141,11 @@ def rename_table(url, old, new):
 def test_a_run_that_cannot_be_stored_says_so_and_is_recovered_whole(url, store, error):
     with pytest.raises(Exception, match="dotstore recover") as caught, store.record() as run:
         run.add("precious", score=1)
-        rename_table(url, "traces", "away")
+        rename_table(url, "nodes", "away")
         if error:
             raise error
     assert type(caught.value) is (RuntimeError if error else dotstore.StoreError)
-    rename_table(url, "away", "traces")
+    rename_table(url, "away", "nodes")
     recovered = store.get(*store.recover().recovered)
     assert recovered == run.trace()
     assert recovered.finish_reason == ("error" if error else "stop")
