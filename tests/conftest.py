@@ -23,10 +23,14 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+#: Most tests in these folders start processes, or ingest several times.
+END_TO_END = ("jobs", "learning", "plots", "release", "web")
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Marks follow from what a test uses, so that `-m "not slow"` is a quick loop."""
+    tests = Path(__file__).parent
     for item in items:
         used = set(item.fixturenames)
         if hasattr(item, "callspec") and item.callspec.params.get("dialect") == "postgres":
@@ -35,7 +39,7 @@ def pytest_collection_modifyitems(items):
             used.add("postgres")
         for mark in used & {"postgres", "browser", "cluster"}:
             item.add_marker(mark)
-        if used & {"browser", "python", "installed"} or item.get_closest_marker("postgres"):
+        if item.get_closest_marker("postgres") or item.path.relative_to(tests).parts[0] in END_TO_END:
             item.add_marker("slow")
 
 

@@ -59,6 +59,7 @@ def imported_by(folder, *arguments):
     return imported
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "needed"),
     [

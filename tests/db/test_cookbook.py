@@ -1,6 +1,8 @@
 import re
 from itertools import pairwise
 
+import pytest
+
 import dotstore
 from agent_samples import THOUGHTS, two_runs
 from dotstore.db.cookbook import questions
@@ -219,6 +221,7 @@ def test_the_manual_shows_the_same_questions(checkout):
     ]
 
 
+@pytest.mark.slow
 def test_a_question_about_one_trace_reads_no_other(history, plan):
     edges = list(pairwise(range(1, 21)))
     store = history([{**graph(edges), "name": str(n)} for n in range(300)], without=["all"])

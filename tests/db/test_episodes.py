@@ -53,6 +53,7 @@ def test_calls_and_results_are_searched_on_request(runs, cli):
     assert runs.search('"such no"', calls=True) == []
 
 
+@pytest.mark.slow
 def test_export_copy_replace_and_delete_carry_tool_calls(runs, cli, tmp_path):
     query = "select name, arguments, result, is_error, call_id from tool_calls order by trace_id, position"
     calls = runs.sql(query)

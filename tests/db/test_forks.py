@@ -39,6 +39,7 @@ sys.exit(child.exitcode)
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="it forks")
 @pytest.mark.parametrize(("parent", "traces"), [("open", 2), ("write", 3)])
 def test_what_a_forked_child_stores_outlasts_its_parents_closing(url, parent, traces):

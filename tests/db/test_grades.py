@@ -44,6 +44,7 @@ def test_a_plugins_grade_never_passes_for_the_logs(url):
         assert store.get(store.add(stored)).graded_by == "grade"
 
 
+@pytest.mark.slow
 def test_a_grade_goes_when_its_plugin_can_no_longer_tell(url):
     with dotstore.open(url, plugins=[grader("grade", Grade(True, "4"))]) as store:
         store.add("It is 4.")
@@ -75,6 +76,7 @@ def test_segments_and_candidates_are_stored(url):
         assert store.sql(query) == [{"first_node": 2, "last_node": 2}]
 
 
+@pytest.mark.slow
 def test_tool_calls_are_stored_copied_and_deleted(store, new_url):
     calls = (ToolCall("ls", {"path": "."}, "a\0", False, "c1"), ToolCall("stop"))
     store.add(Trace([Node(1, "Look.")], tool_calls=calls))
@@ -89,6 +91,7 @@ def test_tool_calls_are_stored_copied_and_deleted(store, new_url):
     assert store.sql("select * from tool_calls") == []
 
 
+@pytest.mark.slow
 def test_a_long_prompt_is_kept_once_and_goes_with_its_last_trace(store):
     prompt = "Mend the test. " * 500
     for _ in range(2):

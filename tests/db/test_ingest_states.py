@@ -1,12 +1,15 @@
 import subprocess
 import sys
 
+import pytest
+
 DIES_AT_ONCE = """
 import dotstore, os, sys
 dotstore.open(sys.argv[1]).ingest(sys.argv[2], progress=lambda *_: os._exit(9))
 """
 
 
+@pytest.mark.slow
 def test_a_running_ingest_is_told_from_a_killed_one(store, url, write):
     log = write([{"steps": ["One step."]}])
     assert subprocess.run([sys.executable, "-c", DIES_AT_ONCE, url, log], check=False).returncode == 9

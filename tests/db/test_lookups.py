@@ -1,6 +1,9 @@
+import pytest
+
 from dotstore.db.dialects import Connection
 
 
+@pytest.mark.slow
 def test_show_and_list_scan_no_table_of_steps(history, plan, monkeypatch):
     store = history([{"steps": [f"CAL {n} and {k}" for k in range(20)]} for n in range(300)], without=[])
     ran, execute = [], Connection.execute

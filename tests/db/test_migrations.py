@@ -45,6 +45,7 @@ def test_the_listed_revisions_are_alembics():
     assert tuple(reversed([script.revision for script in revisions])) == version.REVISIONS
 
 
+@pytest.mark.slow
 def test_alembic_makes_the_same_store_as_a_first_open(dialect, new_url, checkout):
     migrated, created = new_url(dialect), new_url(dialect)
     for command in (["upgrade", "head"], ["check"]):
@@ -58,6 +59,7 @@ def test_alembic_makes_the_same_store_as_a_first_open(dialect, new_url, checkout
         assert store.add("Second.") == 2
 
 
+@pytest.mark.slow
 def test_a_database_with_only_alembics_empty_table_becomes_a_store(url, checkout):
     subprocess.run(
         [sys.executable, "-m", "alembic", "-x", f"db={url}", "stamp", "base"], cwd=checkout, check=True
@@ -96,6 +98,7 @@ def test_a_newer_store_is_refused(url):
         dotstore.open(url)
 
 
+@pytest.mark.slow
 def test_an_unreachable_server_is_one_line_without_the_password():
     url = f"postgresql://me:hunter2@127.0.0.1:{free_port()}/x?password=hunter2"
     result = subprocess.run(

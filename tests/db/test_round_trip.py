@@ -37,6 +37,7 @@ traces = st.builds(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(trace=traces)
 def test_any_trace_comes_back_equal(store, trace):

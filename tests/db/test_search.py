@@ -168,6 +168,7 @@ def test_first_searches_at_once_index_each_step_once(history, url):
         assert list(pool.map(count, range(4))) == [300] * 4
 
 
+@pytest.mark.slow
 def test_a_huge_step_is_indexed(steps):
     text = " ".join(f"w{n}" for n in range(90_000)) + " " + "x" * 5000
     assert steps(text)('w20000 "w1 w2"') == [text]

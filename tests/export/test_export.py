@@ -29,6 +29,7 @@ def filled(store, tmp_path):
     return store
 
 
+@pytest.mark.slow
 def test_the_suffix_chooses_the_format(filled, cli, tmp_path):
     starts = {
         "jsonl": '{"',

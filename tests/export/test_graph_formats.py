@@ -84,6 +84,7 @@ def test_a_diagram_too_large_for_mermaid_warns():
         dotstore.graph_text(Trace([Node(n) for n in range(502)]), "mermaid")
 
 
+@pytest.mark.slow
 @given(st.text(min_size=1) | st.sampled_from([*AWKWARD, " a\r\nb\t", "\x1b[0m\x85\u202e\uffff"]))
 def test_graphml_gives_back_any_text_that_xml_can_hold(text):
     trace = Trace([Node(1, text, score=0.1)], [Edge(1, 1, text)])

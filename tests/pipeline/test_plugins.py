@@ -134,6 +134,7 @@ def test_a_failing_plugin_costs_only_its_own_results(with_plugins, log, run, err
     assert store.sql("select name from metrics") == [{"name": "fine"}] * 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_a_failed_run_keeps_its_traceback_which_debug_prints(cli, log, tmp_path, jobs):
     (path := tmp_path / "faulty.py").write_text(HEDGING.replace("len(hedged)", "len(hedged) / 0"))
@@ -251,6 +252,7 @@ def test_the_store_remembers_its_classifier_and_options(cli, log):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", ["import no_such_module", "raise SystemExit", "def broken(:", "x = 1"])
 def test_a_plugin_that_cannot_be_loaded_is_a_warning_that_names_it(cli, log, tmp_path, code):
     (tmp_path / "broken.py").write_text(code)
@@ -269,6 +271,7 @@ def test_custom_rules_validate_without_a_store():
     assert dotstore.validate("One step.", plugins=[rule]) == [Finding("short", "Too short.")]
 
 
+@pytest.mark.slow
 def test_check_plugin_names_the_trace_that_a_plugin_forgot():
     mean = Analyzer("mean", "1", lambda trace: Metric("m", 1 / len(trace.nodes)))
     with pytest.raises(AssertionError, match="fails on an empty trace: ZeroDivisionError"):
@@ -283,6 +286,7 @@ def test_check_plugin_notices_results_that_do_not_repeat():
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(load_registry().plugins))
 def test_every_built_in_plugin_passes_check_plugin(name):
     dotstore.check_plugin(name)

@@ -119,18 +119,21 @@ def test_a_half_written_last_line_costs_only_itself(store, write):
     assert store.sql("select place, text from rejects") == [{"place": "line 2", "text": torn}]
 
 
+@pytest.mark.slow
 def test_messages_written_as_json_inside_json_are_decoded(store, write):
     record = {"input": json.dumps(ASKED), "output": json.dumps({"role": "assistant", "content": TAGGED})}
     [trace] = stored(store, write([record]))
     assert (trace.problem, steps(trace), trace.answer) == (QUESTION, STEPS, "77")
 
 
+@pytest.mark.slow
 def test_five_megabytes_of_reasoning_are_stored_whole(store, write):
     paragraphs = [f"Part {number} {'goes on and ' * 420}ends." for number in range(1000)]
     [trace] = stored(store, write([row(response="<think>{}</think>77".format("\n\n".join(paragraphs)))]))
     assert (" ".join(steps(trace)), trace.answer) == (" ".join(paragraphs), "77")
 
 
+@pytest.mark.slow
 def test_ten_thousand_paragraphs_are_stored_in_order(store, write):
     paragraphs = [f"{number}. Count it." for number in range(1, 10_001)]
     [trace] = stored(store, write([row(response="<think>{}</think>77".format("\n\n".join(paragraphs)))]))

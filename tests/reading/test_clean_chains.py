@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -19,6 +20,7 @@ bodies = st.one_of(
 )
 
 
+@pytest.mark.slow
 @given(bodies, st.dictionaries(st.sampled_from([*dotstore.FIELDS, "other"]), cells))
 def test_cleaning_a_chain_that_was_read_changes_nothing(tmp_path, body, fields):
     path = tmp_path / "log.jsonl"

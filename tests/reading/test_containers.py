@@ -195,6 +195,7 @@ def test_a_csv_row_with_bad_quotes_or_cells_is_rejected_not_misread(ingest):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wrap", [list, lambda rows: {"results": rows, "model": "wren"}])
 def test_a_large_document_is_streamed(write, wrap):
     path = write(json.dumps(wrap([row(number, notes="x" * 50_000) for number in range(1200)])), "log.json")

@@ -89,6 +89,7 @@ def outcomes(path):
     return records
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FILES)
 @given(
     edits=st.lists(
@@ -103,6 +104,7 @@ def test_damaged_bytes_never_crash_a_reader(write, name, edits):
     outcomes(write(data, name))
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(st.data())
 def test_a_value_of_the_wrong_type_costs_at_most_its_record(write, data):
@@ -120,6 +122,7 @@ def test_a_value_of_the_wrong_type_costs_at_most_its_record(write, data):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "data"),
     [("log.jsonl", b"\n".join(LINES.split(b"\n")[:4])), ("log.csv", CSV)],

@@ -43,6 +43,7 @@ PLANTED = {
 }
 
 
+@pytest.mark.slow
 def test_no_planted_key_reaches_the_store_an_export_or_the_terminal(cli, store, write):
     records = [row(number, **planted) for number, planted in enumerate(PLANTED.values())]
     said = cli("ingest", write(records)).output + cli("export").output
@@ -51,6 +52,7 @@ def test_no_planted_key_reaches_the_store_an_export_or_the_terminal(cli, store, 
     assert KEY not in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(PLANTED.keys() - {"credentials", "keys by provider"}))
 def test_a_torn_line_keeps_no_key(ingest, scratch_store, name):
     assert ingest(f"{json.dumps(row())}\n{json.dumps(PLANTED[name])[:-1]}\n").rejected == 1
@@ -84,6 +86,7 @@ def test_prompts_and_replies_are_kept_word_for_word(read):
     assert trace.problem == trace.answer == words
 
 
+@pytest.mark.slow
 def test_redacting_takes_one_pass_over_text_made_to_be_slow():
     for piece in ("token=", "api_key=[", "://a", "sk-", "eyJ", '"secret":"', "--key ", "Bearer ", "curl -u "):
         assert dotstore.redact(piece * 50_000 + f" sk-{KEY}").endswith("[redacted]")

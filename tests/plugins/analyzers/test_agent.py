@@ -26,6 +26,7 @@ A, B, C = ("attic", "1"), ("barn", "2"), ("cellar", "3")
 FAILURES = [("attic", "no"), ("barn", "no"), ("cellar", "no")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("turns", "expected"),
     [

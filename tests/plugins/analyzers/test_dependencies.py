@@ -48,6 +48,7 @@ STEPS = st.lists(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=40, deadline=None)
 @given(st.lists(STEPS, min_size=1, max_size=4))
 def test_links_point_forward_and_do_not_depend_on_the_batch(traces):
@@ -64,6 +65,7 @@ def train(windows, path):
     dotstore_analyzers()[0].train(windows, path)
 
 
+@pytest.mark.slow
 def test_training_learns_the_labels_and_repeats_exactly(tmp_path):
     words = random.Random(0)
     two_back = ((), (), *((number,) for number in range(1, 9)))

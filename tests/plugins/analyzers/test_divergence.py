@@ -1,3 +1,5 @@
+import pytest
+
 import dotstore
 from dotstore import Node, Trace
 
@@ -82,5 +84,6 @@ def test_only_the_first_right_attempts_are_consulted():
     assert marked(attempt(WRONG, False), late, *early)[0] == [3]
 
 
+@pytest.mark.slow
 def test_it_meets_the_contract_of_a_plugin():
     dotstore.check_plugin("divergence")

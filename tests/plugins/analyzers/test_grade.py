@@ -69,6 +69,7 @@ SYMBOLIC = {"symbolic": True}
 BEYOND_THE_RULES = r"\boxed{\sum_{k=1}^{4} k}"
 
 
+@pytest.mark.slow
 def test_algebra_is_used_only_when_asked_for():
     assert graded(BEYOND_THE_RULES, "10")[0] is None
     assert graded(BEYOND_THE_RULES, "10", options=SYMBOLIC)[0] is True
@@ -80,6 +81,7 @@ def test_algebra_does_not_overrule_units_or_words(answer, expected):
     assert graded(rf"\boxed{{{answer}}}", expected, options=SYMBOLIC)[0] is False
 
 
+@pytest.mark.slow
 def test_algebra_that_would_never_end_is_ended_in_a_thread_too():
     with ThreadPoolExecutor(1) as pool:
         endless = pool.submit(graded, r"\boxed{9^{9^{9^{9}}}}", "7", options=SYMBOLIC | {"seconds": 0.3})

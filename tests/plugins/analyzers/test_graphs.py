@@ -30,6 +30,7 @@ def test_dag_of_a_small_diagram():
     assert dotstore.validate(trace) == []
 
 
+@pytest.mark.slow
 @given(graphs(acyclic=True))
 def test_dag_agrees_with_networkx(trace):
     oracle, dag = oracle_of(trace), run("dag", trace)

@@ -151,6 +151,7 @@ CHAINS = st.builds(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=40, deadline=None, derandomize=True)
 @given(st.lists(CHAINS, min_size=1, max_size=3))
 def test_any_chain_is_covered_in_order_whatever_is_in_its_batch(traces):

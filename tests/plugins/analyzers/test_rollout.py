@@ -125,5 +125,6 @@ def test_stored_traces_are_checked_again_from_their_source(cli, write):
     assert found == [{"checkpoint": 2, "code": "empty-think"}]
 
 
+@pytest.mark.slow
 def test_it_meets_the_contract_of_a_plugin():
     dotstore.check_plugin("rollout")

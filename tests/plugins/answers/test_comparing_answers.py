@@ -334,6 +334,7 @@ PIECES = r"0 1 9 999 1e999 . , x i e ( ) [ ] { } ^ ! / - + = < ± ∞ % _ : | $ 
 noise = st.lists(st.sampled_from([*PIECES.split(), " ", "\n", "The answer is "]), max_size=12).map("".join)
 
 
+@pytest.mark.slow
 @settings(max_examples=500, derandomize=True, deadline=None)
 @given(noise, noise)
 def test_no_text_makes_it_fail(a, b):

@@ -51,6 +51,7 @@ def overlaps_by_hand(trace):
         ]
 
 
+@pytest.mark.slow
 @given(
     st.lists(st.builds(trace_of, st.lists(words, max_size=14), words, st.sampled_from(["chain", "graph"])))
 )
@@ -111,6 +112,7 @@ def scores_by_hand(model, features):
         yield layer("output", on_grid(hidden), own) + arrays["output_bias"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("saturated", [False, True])
 def test_scores_are_exact_for_steps_of_any_length_in_any_block(saturated):
     model = network.load(None)

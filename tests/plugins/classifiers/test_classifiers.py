@@ -89,6 +89,7 @@ def test_a_graphs_problem_is_recalled_however_it_is_worded(classifier):
     ]
 
 
+@pytest.mark.slow
 @given(st.lists(st.sampled_from([*STEPS, "So x = 4.", "No.", "That leaves the red door."]), max_size=40))
 def test_a_step_that_is_said_again_keeps_its_type(steps):
     assert len(set(zip(steps, types(steps), strict=True))) == len(set(steps))
@@ -99,6 +100,7 @@ def test_the_same_words_after_another_lead_in_can_have_another_type():
     assert types(steps)[1::2] == ["SUB", "SYN"]
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(st.lists(st.lists(st.sampled_from([*STEPS, "", "Steps:"]) | st.text(), max_size=8), max_size=4))
 def test_labels_do_not_depend_on_the_rest_of_the_batch(chains):

@@ -168,6 +168,7 @@ def test_stepwise_labels_come_from_statuses_and_annotations(store, export, wrong
     assert all(row["completions"] == ["Step 1.", "Step 2.", "Step 3."][: len(labels)] for row in rows)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["jsonl", "parquet"])
 @pytest.mark.parametrize(("format", "traces"), [("sft", 2), ("dpo", 2), ("stepwise", 1)])
 def test_each_format_is_read_back(cli, store, write, tmp_path, format, traces, suffix):

@@ -127,6 +127,7 @@ def test_a_prompt_decoded_without_special_tokens_is_taken_apart_too(read):
     assert [trace.problem for trace in traces] == [QUESTION, prompts[1]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "document",
     [

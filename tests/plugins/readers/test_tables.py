@@ -234,6 +234,7 @@ def test_records_chooses_what_to_read(read, records, document):
     assert [trace.problem for trace in read(document, "log.json", records=records)] == ["Question 1?"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "record", [row(tag="t"), chat(tag="t"), {"nodes": [{"id": 1, "role": "problem"}], "tag": "t"}]
 )

@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 INGEST = """
 import sys
 import dotstore
@@ -11,6 +13,7 @@ print(*sys.modules)
 """
 
 
+@pytest.mark.slow
 def test_an_ingest_runs_the_models_without_loading_the_code_that_trains_them(tmp_path):
     (tmp_path / "log.jsonl").write_text('{"reasoning": "Let x be 2. So x + 1 = 3.", "answer": "3"}\n')
     done = subprocess.run(

@@ -370,6 +370,7 @@ PIECES = (
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(
     st.lists(

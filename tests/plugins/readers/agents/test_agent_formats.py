@@ -126,6 +126,7 @@ def test_a_harbor_trial_gives_its_run_once_with_its_reward(write, scratch_store,
     assert found == [("s1", turn, "pears", 1) for turn in (1, 2, 3)]
 
 
+@pytest.mark.slow
 def test_openhands_events_that_are_a_file_each_are_one_run(write, scratch_store, tmp_path):
     for event in samples.openhands():
         write(event, f"events/{event['id']}.json")

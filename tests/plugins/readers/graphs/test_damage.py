@@ -48,6 +48,7 @@ def check(trace):
     assert all(finding.message for finding in dotstore.validate(trace))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "log"), LOGS)
 @given(st.data())
 def test_a_damaged_record_is_read_or_refused_on_purpose(name, log, data):

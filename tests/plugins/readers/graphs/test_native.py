@@ -39,6 +39,7 @@ traces = st.builds(
 )
 
 
+@pytest.mark.slow
 @given(traces)
 def test_any_export_reads_back_as_the_same_trace(read_graphs, trace):
     [back] = read_graphs(json.dumps(dotstore.to_native(trace)) + "\n", "export.jsonl")
