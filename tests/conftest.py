@@ -24,7 +24,7 @@ settings.register_profile(
 settings.load_profile("quick")
 
 #: Most tests in these folders start processes, or ingest several times.
-END_TO_END = ("jobs", "learning", "plots", "release", "web")
+END_TO_END = ("compare", "jobs", "learning", "plots", "recording", "release", "web")
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -20,6 +20,7 @@ def test_show_draws_a_tree_with_statuses_and_findings(store, cli):
     assert any(line.startswith("  error missing-node") for line in lines)
 
 
+@pytest.mark.slow
 def test_show_draws_every_node_of_a_cycle_and_of_a_very_deep_graph(store, cli):
     count = 1500
     store.add(

@@ -66,6 +66,7 @@ def test_some_nodes_of_a_graph_name_their_hidden_parents(cli):
     assert "Node 2." not in shown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "code", "message"),
     [

@@ -1,7 +1,6 @@
 import random
 from itertools import pairwise
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -24,7 +23,6 @@ def longest_common(a, b):
     return row[-1]
 
 
-@pytest.mark.slow
 @given(types, types)
 def test_blocks_cover_both_traces_and_match_as_much_as_can_be(a, b):
     blocks = dotstore.align(typed(a), typed(b))

@@ -109,7 +109,6 @@ def test_another_mix_of_the_same_problems_is_no_change(fill, store):
     assert (row["difference"], row["p"]) == (0, 1)
 
 
-@pytest.mark.slow
 @one_database
 @pytest.mark.parametrize(
     ("old", "new", "samples", "pairs"),
@@ -139,7 +138,6 @@ def test_too_little_evidence_is_a_warning_and_no_change(fill, store, new, sample
     assert not changed(rows)
 
 
-@pytest.mark.slow
 @one_database
 @pytest.mark.parametrize(("problems", "samples"), [(range(30), 4), (range(4), 10), ([None], 40)])
 def test_random_halves_alarm_about_as_often_as_alpha(fill, store, problems, samples):
@@ -152,7 +150,6 @@ def test_random_halves_alarm_about_as_often_as_alpha(fill, store, problems, samp
     assert alarms <= 5
 
 
-@pytest.mark.slow
 @one_database
 def test_fewer_samples_of_other_problems_are_no_change(fill, store):
     # In both sets, one sample in ten is rewarded.

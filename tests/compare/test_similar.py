@@ -48,7 +48,6 @@ def test_a_loaded_index_answers_as_the_store_would(fill, store):
         index.matrix([1, 9])
 
 
-@pytest.mark.slow
 def test_types_first_met_in_a_later_batch_are_comparable(new_url, fill, plugin):
     with dotstore.open(new_url("sqlite"), plugins=[plugin]) as store:
         fill(*[{"steps": "DEF CAL"}] * 1000, {"steps": "new DEF CAL"}, into=store)

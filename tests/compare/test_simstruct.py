@@ -52,7 +52,6 @@ def naive(a, b, alpha):
     return [(1 - alpha) * cosine + alpha * overlap, unless_empty(e, f, entities), *shape]
 
 
-@pytest.mark.slow
 @given(st.lists(any_signature, min_size=2, max_size=5), any_weights, st.floats(0, 1))
 def test_pairs_and_the_index_agree_with_the_naive_definition(several, weights, alpha):
     scoring = {"weights": weights, "order_weight": alpha}
@@ -68,7 +67,6 @@ def test_pairs_and_the_index_agree_with_the_naive_definition(several, weights, a
             assert matrix[i, j] == pytest.approx(expected[0], abs=1e-9)
 
 
-@pytest.mark.slow
 @given(st.lists(any_signature, min_size=1, max_size=4), any_signature)
 def test_a_large_index_scores_a_stranger_as_a_pair_would(several, query):
     index = SignatureIndex(dict(enumerate(several * (600 // len(several)))))

@@ -131,6 +131,7 @@ def next_release(store, tmp_path, monkeypatch):
     return release
 
 
+@pytest.mark.slow
 def test_an_older_store_is_migrated_on_opening_unless_that_is_off(next_release, cli):
     next_release("pass")
     assert "dotstore db upgrade" in cli("--no-migrate", "list", code=1).stderr

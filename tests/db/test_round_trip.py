@@ -46,6 +46,7 @@ def test_any_trace_comes_back_equal(store, trace):
     assert store.sql("select plugin, error from plugin_runs where state = 'failed'") == []
 
 
+@pytest.mark.slow
 def test_stored_results_equal_those_computed_without_a_store(store, examples):
     store.ingest(examples)
     read = list(dotstore.read(examples))
@@ -56,6 +57,7 @@ def test_stored_results_equal_those_computed_without_a_store(store, examples):
         assert (stored.digest, stored.step_types) == (trace.digest, analysed.step_types)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
 def test_export_then_ingest_gives_the_same_rows(store, new_url, target, examples, tmp_path):
     store.ingest(examples)

@@ -19,6 +19,7 @@ def filled(store):
     return store
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "statement",
     [

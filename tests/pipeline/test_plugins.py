@@ -239,6 +239,7 @@ def test_a_wrong_choice_is_a_usage_error(cli, log, flags, message):
     assert message in cli("ingest", log, *flags, code=2).stderr
 
 
+@pytest.mark.slow
 def test_the_store_remembers_its_classifier_and_options(cli, log):
     cli("ingest", log, "--classifier", "rules", "--option", "shape.max_depth=3")
     cli("ingest", "-", input='{"steps": ["More."]}')
@@ -278,6 +279,7 @@ def test_check_plugin_names_the_trace_that_a_plugin_forgot():
         dotstore.check_plugin("mean", plugins=[mean])
 
 
+@pytest.mark.slow
 def test_check_plugin_notices_results_that_do_not_repeat():
     ticks = iter(range(100))
     with pytest.raises(AssertionError, match="other results the second time on your trace 1"):

@@ -149,6 +149,7 @@ def test_damage_in_one_item_of_a_document_costs_only_that_item(ingest, scratch_s
     assert problems == [f"Question {number}?" for number in (0, 1, 3, 4)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wrap", [list, lambda rows: {"results": rows}])
 def test_a_document_that_was_cut_short_gives_its_whole_items(ingest, wrap):
     receipt = ingest(json.dumps(wrap([row(number) for number in range(3)]))[:-20], "log.json")
@@ -234,6 +235,7 @@ def test_an_unquoted_yaml_answer_is_kept_as_written(read, written):
     assert (trace.answer, trace.expected, trace.meta["top_p"]) == (written, written, 0.9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("closing", ['The board is 12"', 'A 12" board.', "No quote."])
 def test_a_stray_quote_does_not_join_the_rows_of_a_tsv(store, write, closing):
     answers = ["Fine.", '"Well, he began.', "Second.", closing, "Last."]

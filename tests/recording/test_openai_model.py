@@ -16,7 +16,6 @@ def completion(content="4", finish_reason="stop", **message):
     return {"object": "chat.completion", "model": "m-2", "choices": [choice], "usage": usage}
 
 
-@pytest.mark.slow
 def test_a_call_sends_its_settings_and_returns_text_reasoning_and_usage(server):
     server.script = [completion(reasoning_content="2 and 2")]
     model = OpenAIModel("m", base_url=server.url, api_key=KEY, temperature=0.7, extra_body={"top_k": 3})
@@ -81,7 +80,6 @@ def test_a_model_called_directly_by_an_operation_is_recorded_and_budgeted(server
     assert (len(server.requests), trace.output_tokens, trace.finish_reason) == (2, 10, "budget")
 
 
-@pytest.mark.slow
 def test_rate_limits_and_time_outs_are_retried(server):
     server.script = ["hang", (429, {}), (503, ""), completion()]
     assert OpenAIModel("m", base_url=server.url, timeout=1)("?").text == "4"
@@ -145,7 +143,6 @@ def test_another_clients_error_is_stored_without_what_looks_like_a_key(scratch):
     )
 
 
-@pytest.mark.slow
 def test_a_placeholder_key_stays_readable_in_thoughts(server, run):
     OpenAIModel("m", base_url=server.url, api_key="ollama")
     run.add("ollama says the password: swordfish")

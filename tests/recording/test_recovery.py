@@ -52,7 +52,6 @@ def journal(scratch, tmp_path):
     return copy
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="it forks")
 def test_a_killed_run_is_recovered_once_and_a_living_one_is_left(url, store, cli):
     with searching(url) as process:
@@ -82,7 +81,6 @@ def test_a_finished_run_leaves_no_journal(store):
     assert not path.exists()
 
 
-@pytest.mark.slow
 def test_a_journal_torn_at_any_byte_of_its_last_line_gives_the_thoughts_before(scratch, journal, tmp_path):
     header, *events, last = journal.read_bytes().splitlines(keepends=True)
     for cut in range(0, len(last) - 1, 7):

@@ -26,7 +26,6 @@ def test_the_sort_stores_one_trace_whose_best_thought_is_the_merge(example, stor
     assert (trace.valid, trace.correct) == (True, True)
 
 
-@pytest.mark.slow
 def test_the_game_of_24_compares_three_strategies_whose_answers_are_right(example, store):
     header, *lines = [line.split() for line in example("game_of_24.py").splitlines()]
     chain, tree, graph = (

@@ -42,6 +42,7 @@ def test_dag_agrees_with_networkx(trace):
     assert dag.artifact("critical_path") == longest(oracle, starts, ends)
 
 
+@pytest.mark.slow
 @given(graphs(acyclic=True), st.sampled_from([1, 0.5]), st.booleans())
 def test_value_agrees_with_networkx(trace, discount, lower):
     oracle, results = oracle_of(trace), run("value", trace, discount=discount, lower_is_better=lower)

@@ -114,6 +114,7 @@ def test_dedupe_drops_only_near_identical_text_and_the_cap_comes_after_it(export
     assert export("sft", dedupe=True, per_problem=3)[0] == rows
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("middle", "candidates", "is_cut"),
     [
@@ -144,6 +145,7 @@ def test_an_attempt_that_trails_off_is_not_trimmed(export, opened, url, ending):
     assert "It holds." in said(row)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("wrong", "correct", "note", "labels"),
     [

@@ -46,6 +46,7 @@ INSPECT_LOGS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", INSPECT_LOGS)
 def test_an_inspect_log_gives_a_trace_a_sample_in_every_layout(ingest, scratch_store, name):
     receipt = ingest(INSPECT_LOGS[name], name)

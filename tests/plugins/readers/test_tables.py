@@ -214,6 +214,7 @@ def test_a_mapped_list_is_several_samples(read):
     assert [(steps(trace), trace.correct) for trace in traces] == [(["One."], True), (["Two."], False)]
 
 
+@pytest.mark.slow
 def test_a_map_that_finds_nothing_is_reported(ingest):
     assert (
         "--map reasoning=thot finds nothing"
