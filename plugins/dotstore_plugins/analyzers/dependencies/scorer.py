@@ -6,16 +6,14 @@ same links on every machine, whatever else is in its batch.
 
 from dataclasses import dataclass
 from functools import lru_cache
-from io import BytesIO
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dotstore import UsageError
 from dotstore_plugins.analyzers.dependencies.pairs import UNIT, Pairs
 from dotstore_plugins.analyzers.dependencies.steps import Mask
+from dotstore_plugins.model_files import read_model, saved_arrays
 
 SHIPPED = Path(__file__).with_name("weights.npz")
 #: Change this with the features, so that an older model is refused and not misread.
@@ -71,21 +69,11 @@ class Scorer:
 
 
 def load_scorer(model: str | None) -> Scorer:
-    """The file is read each time, so that a retrained model takes effect."""
     path = Path(model) if model else SHIPPED
-    try:
-        return _parse(path.read_bytes())
-    except OSError as error:
-        raise UsageError(f"{path}: {error.strerror}; dependencies.model must name a model file") from None
-    except (ValueError, TypeError, KeyError, EOFError, BadZipFile):
-        raise UsageError(
-            f"{path}: not a model for this version of `dependencies`; make one with `dotstore train`"
-        ) from None
+    return read_model(path, _parse, plugin="dependencies", made_by="dotstore train")
 
 
 @lru_cache(maxsize=4)
 def _parse(content: bytes) -> Scorer:
-    with np.load(BytesIO(content), allow_pickle=False) as saved:
-        if str(saved["format"]) != FORMAT:
-            raise ValueError("another format")
-        return Scorer(**{name: saved[name].astype(np.float32) for name in saved.files if name != "format"})
+    saved = saved_arrays(content, FORMAT)
+    return Scorer(**{name: weights.astype(np.float32) for name, weights in saved.items()})

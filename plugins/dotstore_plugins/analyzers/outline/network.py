@@ -8,18 +8,16 @@ outline whatever its batch, BLAS library or number of threads.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from io import BytesIO
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dotstore import UsageError
 from dotstore_plugins.analyzers.outline.features import StepFeatures
 from dotstore_plugins.analyzers.outline.levels import UNIT
 from dotstore_plugins.analyzers.outline.timeline import Timeline
+from dotstore_plugins.model_files import read_model, saved_arrays
 
 SHIPPED = Path(__file__).with_name("weights.npz")
 #: Change this with the features or the layers, so that an older model is refused and not misread.
@@ -170,21 +168,11 @@ def _activate(sums: Floats, bias: Floats) -> NDArray[np.int16]:
 
 
 def load_model(model: str | None) -> OutlineModel:
-    """The file is read each time, so that a retrained model takes effect."""
     path = Path(model) if model else SHIPPED
-    try:
-        return _parse(path.read_bytes())
-    except OSError as error:
-        raise UsageError(f"{path}: {error.strerror}; outline.model must name a model file") from None
-    except (ValueError, TypeError, KeyError, EOFError, BadZipFile):
-        raise UsageError(
-            f"{path}: not a model for this version of `outline`; make one with `dotstore train --name outline`"
-        ) from None
+    return read_model(path, _parse, plugin="outline", made_by="dotstore train --name outline")
 
 
 @lru_cache(maxsize=4)
 def _parse(content: bytes) -> OutlineModel:
-    with np.load(BytesIO(content), allow_pickle=False) as saved:
-        if str(saved["format"]) != FORMAT:
-            raise ValueError("another format")
-        return OutlineModel({name: saved[name] for name in _LAYERS})
+    saved = saved_arrays(content, FORMAT)
+    return OutlineModel({name: saved[name] for name in _LAYERS})
