@@ -9,6 +9,7 @@ from sqlalchemy import Delete, Update, bindparam, delete, select, true, update
 from dotstore.db import schema as s
 from dotstore.db.dialects import Connection
 from dotstore.db.statements import execute_in, select_in
+from dotstore.db.tabulate import by_column
 
 
 class Origin(NamedTuple):
@@ -37,9 +38,7 @@ def record(connection: Connection, origins: Iterable[Origin], new_sources: Colle
             connection, delete(s.origins).where(_origins.source_id == source_id), _origins.digest, digests
         )
     if rows:
-        connection.bulk_insert(
-            s.origins.name, dict(zip(Origin._fields, zip(*rows, strict=True), strict=True))
-        )
+        connection.bulk_insert(s.origins.name, by_column(Origin._fields, rows))
 
 
 def of_source(

@@ -8,7 +8,7 @@ from dotstore.db import schema as s
 from dotstore.db.dialects import Connection
 from dotstore.db.records import record_hash
 from dotstore.db.statements import execute_in, select_in
-from dotstore.db.tabulate import ColumnLists
+from dotstore.db.tabulate import ColumnLists, by_column
 
 #: A prompt of more characters than this is kept apart.
 LONGEST_INLINE = 1000
@@ -33,9 +33,7 @@ def set_apart(connection: Connection, traces: ColumnLists) -> None:
         return
     held = {key for (key,) in select_in(connection, select(_problems.hash), _problems.hash, hash_of.values())}
     if new := sorted((key, text) for text, key in hash_of.items() if key not in held):
-        connection.bulk_insert(
-            s.problems.name, dict(zip(("hash", "text"), zip(*new, strict=True), strict=True))
-        )
+        connection.bulk_insert(s.problems.name, by_column(("hash", "text"), new))
     traces["problem_hash"] = list(map(hash_of.get, traces["problem"]))
     traces["problem"] = [None if text in hash_of else text for text in traces["problem"]]
 

@@ -8,14 +8,14 @@ trace with a new run points to a new set.
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import Text, cast, delete, exists, select
 
 from dotstore.db import schema as s
 from dotstore.db.dialects import Connection
 from dotstore.db.statements import execute_in, select_in
-from dotstore.db.tabulate import ColumnLists, Tables
+from dotstore.db.tabulate import ColumnLists, Tables, by_column
 from dotstore.db.types import now, time_text
 from dotstore.model.clean import clean_json, dump_json
 from dotstore.pipeline.analysis import Analysis
@@ -87,13 +87,9 @@ def as_tables(sets: Sequence[RunSet]) -> Tables:
     pointers = sorted((trace, number) for number, item in enumerate(sets) for trace in item.traces)
     runs = [(number, *run) for number, item in enumerate(sets) for run in item.runs]
     return {
-        s.run_sets.name: _by_column(("trace_id", "run_set"), pointers),
-        s.runs.name: _by_column(("run_set", *Run._fields), runs),
+        s.run_sets.name: by_column(("trace_id", "run_set"), pointers),
+        s.runs.name: by_column(("run_set", *Run._fields), runs),
     }
-
-
-def _by_column(names: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> ColumnLists:
-    return dict(zip(names, map(list, zip(*rows, strict=True)), strict=True))
 
 
 def insert(connection: Connection, pointers: ColumnLists, runs: ColumnLists) -> None:
@@ -102,7 +98,7 @@ def insert(connection: Connection, pointers: ColumnLists, runs: ColumnLists) -> 
         return
     first, used = time.time_ns(), set(pointers["run_set"])
     rows = [(first + number, *run) for number, *run in zip(*runs.values(), strict=True) if number in used]
-    connection.bulk_insert(s.runs.name, _by_column(list(runs), rows))
+    connection.bulk_insert(s.runs.name, by_column(list(runs), rows))
     connection.bulk_insert(
         s.run_sets.name, pointers | {"run_set": [first + number for number in pointers["run_set"]]}
     )

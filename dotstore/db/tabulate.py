@@ -42,9 +42,14 @@ class Tabulator:
         return dict(self._columns)
 
 
+def by_column(names: Iterable[str], rows: Iterable[Iterable[Any]]) -> ColumnLists:
+    """One or more rows, each with a value for every name."""
+    return dict(zip(names, map(list, zip(*rows, strict=True)), strict=True))
+
+
 def transposed(rows: Sequence[dict[str, Any]]) -> ColumnLists:
     """Rows that have the same keys in the same order."""
-    return dict(zip(rows[0], map(list, zip(*map(dict.values, rows), strict=True)), strict=True))
+    return by_column(rows[0], map(dict.values, rows))
 
 
 def with_ids(columns: ColumnLists, ids: Mapping[int, int]) -> ColumnLists:
