@@ -32,16 +32,14 @@ def keys_of(
     return list(keys), [row.id for row in rows if None in row]
 
 
-def member_ids(connection: Connection, planned: PlannedPlugin, keys: Collection[Key]) -> dict[Key, list[int]]:
+def member_ids(connection: Connection, planned: PlannedPlugin, keys: Collection[Key]) -> list[int]:
     columns = [_traces[name] for name in planned.group_by]
-    members: dict[Key, list[int]] = {key: [] for key in keys}
+    wanted = set(keys)
     query = (
         select(_traces.id, *columns).where(*(column.is_not(None) for column in columns)).order_by(_traces.id)
     )
-    for trace_id, *key in select_in(connection, query, columns[0], {key[0] for key in keys}):
-        if tuple(key) in members:
-            members[tuple(key)].append(trace_id)
-    return members
+    rows = select_in(connection, query, columns[0], {key[0] for key in wanted})
+    return [trace_id for trace_id, *key in rows if tuple(key) in wanted]
 
 
 def load_members(

@@ -69,9 +69,7 @@ def stored_groups(
 def _load(
     connection: Connection, planned: PlannedPlugin, keys: Collection[Key], *, whole: bool
 ) -> dict[Key, list[Analysis]]:
-    ids = [
-        trace_id for members in groups.member_ids(connection, planned, keys).values() for trace_id in members
-    ]
+    ids = groups.member_ids(connection, planned, keys)
     return grouped(planned, groups.load_members(connection, planned, ids, whole=whole))[0]
 
 
